@@ -1,0 +1,57 @@
+"""The plain values that the stages hand to each other."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+
+class SourceName(StrEnum):
+    PUSHED = "pushed"
+    GOOGLE_PLAY = "google-play"
+    APP_STORE = "app-store"
+    STEAM = "steam"
+
+
+@dataclass(slots=True)
+class Review:
+    """One person's text, with stars and times. Build it with `producers.records.review_from`."""
+
+    text: str  # the title, a line break and the body; empty for stars alone
+    id: str | None = None
+    created_at: datetime | None = None  # always has an offset
+    updated_at: datetime | None = None
+    rating: int | None = None
+    version: str | None = None
+    language: str | None = None
+    country: str | None = None
+    date_only: bool = False  # the time of day is unknown, and stands as midnight
+    zone_assumed: bool = False  # the time came with no offset, and nobody gave one
+
+
+@dataclass(frozen=True, slots=True)
+class Feature:
+    name: str
+    definition: str
+
+
+@dataclass(frozen=True, slots=True)
+class Complaint:
+    feature: str
+    score: float
+    start: int  # the passage of the review's text that complains
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What a scorer makes of one review."""
+
+    complaints: tuple[Complaint, ...]  # strongest first
+    complains: bool  # true too when no feature fits
+    language: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ScorerChoice:
+    name: str = "default"
+    model: str | None = None  # a name on the Hugging Face hub, or a folder
