@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+DEFAULT_FALSE_PAGES_PER_MONTH = 0.5
+
 
 class SourceName(StrEnum):
     PUSHED = "pushed"
@@ -55,3 +57,5 @@ class Finding:
 class ScorerChoice:
     name: str = "default"
     model: str | None = None  # a name on the Hugging Face hub, or a folder
+    template: str | None = None  # the reference scorer's hypothesis, with {name} and {definition}
+    single_label: bool = False  # at most one complaint for each review

@@ -1,0 +1,35 @@
+"""Output for people. Data goes to stdout; messages and progress go to stderr."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+# A review could otherwise move the cursor, retitle the terminal or reverse the rest of a line.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def say(message: str) -> None:
+    print(harmless(message), file=sys.stderr, flush=True)
+
+
+def show(line: str = "") -> None:
+    print(harmless(line), flush=True)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the fraction done. Only a terminal gets the bar."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as progress:
+        task = progress.add_task(description, total=1)
+        yield lambda fraction: progress.update(task, completed=fraction)

@@ -1,0 +1,84 @@
+"""The schema of the config file."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from models.channel_config import ChannelConfig
+from models.features import FeatureList, FeaturesFile
+from models.records import DEFAULT_FALSE_PAGES_PER_MONTH
+from models.schema import Name, PlacedError, Strict, refuse_repeats, relative_to_file
+from models.source_config import SourceConfig
+from models.yaml_file import load_yaml
+
+
+class ScorerConfig(Strict):
+    name: str = "default"
+    model: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @field_validator("model")
+    @classmethod
+    def _folder_or_hub_name(cls, model: str, info: ValidationInfo) -> str:
+        folder = relative_to_file(model, info)
+        return str(folder) if folder.is_dir() else model
+
+
+class Subscription(Strict):
+    """Which of an app's notices go to a channel."""
+
+    channel: Name
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, value: Any) -> Any:
+        return {"channel": value} if isinstance(value, str) else value
+
+
+class AppConfig(Strict):
+    name: Name
+    features: FeatureList
+    sources: list[SourceConfig] = Field(default_factory=list)
+    channels: list[Subscription] = Field(default_factory=list)
+    scorer: ScorerConfig = ScorerConfig()
+    false_pages_per_month: Annotated[float, Field(gt=0, le=30)] = DEFAULT_FALSE_PAGES_PER_MONTH
+
+    @field_validator("features", mode="before")
+    @classmethod
+    def _path_or_list(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, str):
+            return value
+        path = relative_to_file(value, info)
+        if not path.is_file():
+            raise ValueError(f"there is no file {path}")
+        return load_yaml(path, FeaturesFile).features
+
+
+class Config(Strict):
+    apps: list[AppConfig]
+    channels: list[ChannelConfig] = Field(default_factory=list)
+
+    @field_validator("apps", "channels")
+    @classmethod
+    def _distinct(cls, items: list[Any], info: ValidationInfo) -> list[Any]:
+        refuse_repeats((each.name for each in items), "an app" if info.field_name == "apps" else "a channel")
+        return items
+
+    @model_validator(mode="after")
+    def _channels_exist(self) -> Self:
+        names = [channel.name for channel in self.channels]
+        for app_index, app in enumerate(self.apps):
+            for index, subscription in enumerate(app.channels):
+                if subscription.channel not in names:
+                    cause = f"there is no channel named {subscription.channel!r} under `channels`"
+                    raise PlacedError(cause, "apps", app_index, "channels", index)
+        return self
+
+
+def load_config(path: Path) -> Config:
+    return load_yaml(path, Config)

@@ -1,0 +1,56 @@
+"""Connections to Postgres."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from enum import IntEnum
+from functools import cache
+
+from sqlalchemy import Engine, create_engine, func, make_url, select
+from sqlalchemy.orm import Session
+
+from models.settings import settings
+
+
+class Lock(IntEnum):
+    """The first halves of advisory lock keys, far from the small numbers that other programs pick."""
+
+    MIGRATION = 0x67770001
+    CONFIG = 0x67770002
+    INTAKE = 0x67770003
+    DISPATCH = 0x67770004
+    WATCH = 0x67770005
+    MONITOR = 0x67770006
+
+
+def engine() -> Engine:
+    return _engine(settings().database_url(), os.getpid())
+
+
+@cache
+def _engine(url: str, _pid: int) -> Engine:
+    """One for each process, since a forked child must not share its parent's connections."""
+    return create_engine(
+        make_url(url).set(drivername="postgresql+psycopg2"),
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args={"connect_timeout": 10, "application_name": "gripewatch", "client_encoding": "utf8"},
+    )
+
+
+@contextmanager
+def transaction() -> Iterator[Session]:
+    with Session(engine(), expire_on_commit=False) as session, session.begin():
+        yield session
+
+
+def lock(session: Session, kind: Lock, key: int = 0) -> None:
+    """Wait for a lock, and hold it until the transaction ends."""
+    session.execute(select(func.pg_advisory_xact_lock(kind.value, key)))
+
+
+def database_time(session: Session) -> datetime:
+    """The one clock that every machine shares."""
+    now: datetime = session.execute(select(func.clock_timestamp())).scalar_one()
+    return now

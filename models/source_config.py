@@ -1,0 +1,7 @@
+"""The schema of an app's sources."""
+
+from models.schema import Strict
+
+
+class SourceConfig(Strict):
+    type: str

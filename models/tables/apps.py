@@ -1,0 +1,77 @@
+"""The configuration: apps, their label sets and the channels."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, select, text
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from models.errors import UnknownAppError
+from models.records import Feature, ScorerChoice
+from models.tables.base import Base, Id, Now
+
+
+class App(Base):
+    __tablename__ = "apps"
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[Now]
+    paused: Mapped[bool] = mapped_column(default=False)
+    false_pages_per_month: Mapped[float]
+    # Which notices go where: `models.config.Subscription`s.
+    subscriptions: Mapped[list[dict[str, Any]]]
+
+
+class LabelSetState(StrEnum):
+    ACTIVE = "active"
+    NEXT = "next"  # rescoring the baseline, before it takes over
+    RETIRED = "retired"
+
+
+class LabelSet(Base):
+    """An app's features at one version, with the scorer that judges them."""
+
+    __tablename__ = "label_sets"
+    __table_args__ = (
+        UniqueConstraint("app_id", "version"),
+        Index("label_sets_in_use", "app_id", "state", unique=True, postgresql_where=text("state <> 'retired'")),
+    )
+
+    id: Mapped[Id]
+    app_id: Mapped[int] = mapped_column(ForeignKey(App.id))
+    version: Mapped[int]
+    created_at: Mapped[Now]
+    state: Mapped[str]
+    features: Mapped[list[dict[str, Any]]]  # `models.config.FeatureConfig`s
+    scorer: Mapped[dict[str, Any]]
+    scorer_version: Mapped[int]
+
+    def feature_records(self) -> list[Feature]:
+        return [Feature(each["name"], each["definition"]) for each in self.features]
+
+    def scorer_choice(self) -> ScorerChoice:
+        return ScorerChoice(**self.scorer)
+
+
+class Channel(Base):
+    """Never deleted, so that whatever was opened in a channel can be closed there."""
+
+    __tablename__ = "channels"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    settings: Mapped[dict[str, Any]]  # a channel of `models.config`
+
+
+def app_named(session: Session, name: str) -> App:
+    apps = {app.name: app for app in session.scalars(select(App).order_by(App.name))}
+    if name not in apps:
+        known = f"the apps are: {', '.join(apps)}" if apps else "add one with `gripewatch apply`"
+        raise UnknownAppError(f"there is no app named {name!a}; {known}")
+    return apps[name]
+
+
+def label_sets_in_use(session: Session, app_id: int) -> list[LabelSet]:
+    """The active label set, then the next one if there is one."""
+    in_use = select(LabelSet).where(LabelSet.app_id == app_id, LabelSet.state != LabelSetState.RETIRED)
+    return list(session.scalars(in_use.order_by(LabelSet.version)))

@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+from sqlalchemy import text
+
+from gripewatch.stack.servers import embedded_servers
+from gripewatch.stack.supervisor import Supervisor
+from migrations.upgrade import declared_schema, upgrade
+from models.database import transaction
+from models.settings import Settings
+from producers.celery_app import redis_client
+from tests.support import wait_until
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _away_from_the_users_data(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("DATABASE_URL", "REDIS_URL", "GRIPEWATCH_TOKEN"):
+            patch.delenv(name, raising=False)
+        patch.setenv("GRIPEWATCH_HOME", str(tmp_path_factory.mktemp("unused") / "home"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory):
+    """Real Postgres and Redis, with no workers."""
+    settings = Settings(tmp_path_factory.mktemp("servers") / "home", None, None)
+    with Supervisor(settings) as supervisor:
+        supervisor.start(embedded_servers(settings))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("GRIPEWATCH_HOME", str(settings.home))
+            wait_until(lambda: upgrade() or redis_client().ping(), despite=Exception)
+        yield settings
+
+
+@pytest.fixture
+def database(servers, monkeypatch):
+    """Points this process at the servers, emptied. Call the fixture's value to empty them again."""
+    monkeypatch.setenv("GRIPEWATCH_HOME", str(servers.home))
+
+    def empty():
+        with transaction() as session:
+            for table in reversed(declared_schema().sorted_tables):
+                session.execute(text(f"DELETE FROM {table.name}"))
+        redis_client().flushall()
+
+    empty()
+    return empty
