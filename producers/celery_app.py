@@ -1,0 +1,95 @@
+"""The Celery app. Producers send tasks by name, so they never import a worker."""
+
+import logging
+from enum import StrEnum
+from functools import cache
+from typing import Any
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+from redis import Redis, RedisError
+
+from models.settings import settings
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 5
+TIME_LIMIT_SECONDS = 1800
+_SOCKET_TIMEOUT_SECONDS = 5
+
+
+class Queue(StrEnum):
+    LIVE = "live"
+    BACKFILL = "backfill"
+    ALERTING = "alerting"
+    DELIVERY = "delivery"
+    POLLING = "polling"
+
+
+class Task(StrEnum):
+    TICK = "tick"
+    DISPATCH = "dispatch"
+    SCORE_BATCH = "score_batch"
+    WATCH_APP = "watch_app"
+    DELIVER = "deliver"
+    POLL = "poll"
+
+
+def celery_app() -> Celery:
+    return _celery_app(settings().redis_url())
+
+
+def redis_client() -> Redis:
+    return _redis_client(settings().redis_url())
+
+
+def send(task: Task, queue: Queue, *arguments: Any, shown_as: str | None = None) -> None:
+    """Hint that there is work. Postgres holds the record, so the next tick makes up for a lost message."""
+    try:
+        celery_app().send_task(task.value, arguments, queue=queue.value, argsrepr=shown_as, retry=False)
+    except (OperationalError, RedisError) as error:
+        log.warning("Redis is out of reach (%s); the work is stored and will be picked up", type(error).__name__)
+
+
+@cache
+def _redis_client(url: str) -> Redis:
+    return Redis.from_url(url, socket_timeout=_SOCKET_TIMEOUT_SECONDS)
+
+
+@cache
+def _celery_app(redis_url: str) -> Celery:
+    app = Celery("gripewatch")
+    broker_url = redis_url.replace("unix://", "redis+socket://", 1)
+    if broker_url != redis_url:
+        broker_url = broker_url.replace("?db=", "?virtual_host=")
+    app.conf.update(
+        # These two outrank a CELERY_BROKER_URL meant for another program.
+        broker_read_url=broker_url,
+        broker_write_url=broker_url,
+        broker_url=broker_url,
+        # Left to itself, the transport does not check a TLS server's certificate.
+        broker_use_ssl={"ssl_cert_reqs": "required"} if redis_url.startswith("rediss://") else None,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        broker_transport_options={
+            "queue_order_strategy": "priority",  # live before backfill
+            "socket_timeout": _SOCKET_TIMEOUT_SECONDS,  # else a publish to a dead server waits for ever
+            "visibility_timeout": 2 * TIME_LIMIT_SECONDS,
+        },
+        # With late acks, a worker holds only the task that it runs, and a live batch can overtake the rest.
+        task_acks_late=True,
+        worker_prefetch_multiplier=1,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        task_time_limit=TIME_LIMIT_SECONDS,
+        task_ignore_result=True,
+        worker_send_task_events=True,
+        worker_hijack_root_logger=False,
+        beat_schedule={
+            "tick": {
+                "task": Task.TICK.value,
+                "schedule": TICK_SECONDS,
+                "options": {"queue": Queue.ALERTING.value, "expires": 12 * TICK_SECONDS},
+            }
+        },
+    )
+    return app
