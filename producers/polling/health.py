@@ -1,0 +1,102 @@
+"""How each poll is doing, for `status`, monitoring alerts and resolving incidents."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from models.records import SourceName
+from models.tables.polls import Poll
+from models.tables.reviews import Source
+from producers.polling.cursor import Cursor, Depth, PollState
+from producers.polling.periods import Period, holds
+
+_SHORTEST_STALE_AGE = timedelta(minutes=30)
+_MISSED_POLLS_UNTIL_STALE = 3
+_GRACE_AFTER_DOWNTIME = timedelta(minutes=2)
+
+
+@dataclass(frozen=True)
+class PollHealth:
+    source_id: int
+    source: SourceName
+    name: str
+    state: PollState
+    stale: bool
+    message: str
+    last_success: datetime | None
+    last_error: str | None
+    last_error_at: datetime | None
+    delay: timedelta | None  # measured: nine in ten reviews appear within it
+    settled_until: datetime | None  # everything written before it has arrived
+    gaps: tuple[Period, ...]
+    backfilling: bool
+
+
+def poll_health(session: Session, app_id: int, now: datetime) -> list[PollHealth]:
+    rows = session.execute(select(Poll, Source).join(Source).where(Poll.app_id == app_id).order_by(Poll.name)).all()
+    cursors = {poll.id: Cursor.model_validate(poll.cursor) for poll, _ in rows}
+    # One empty storefront is believable where another shows that the app exists and the store answers.
+    proven = {_listing(poll) for poll, _ in rows if cursors[poll.id].read}
+    return [_health(poll, source, cursors[poll.id], _listing(poll) in proven, now) for poll, source in rows]
+
+
+def _health(poll: Poll, source: Source, cursor: Cursor, proven: bool, now: datetime) -> PollHealth:
+    unproven = cursor.blank_reads > 0 and not proven
+    last_success = None if unproven else cursor.last_success
+    state, message = _state(cursor, unproven)
+    every = timedelta(minutes=poll.settings["every_minutes"])
+    overdue = now - (last_success or poll.created_at) > max(_SHORTEST_STALE_AGE, _MISSED_POLLS_UNTIL_STALE * every)
+    troubled = unproven or cursor.trouble is not None
+    just_resumed = not troubled and poll.asked_at is not None and now - poll.asked_at < _GRACE_AFTER_DOWNTIME
+    if overdue:
+        since = f"last read {_shown(last_success)}" if last_success else "never read"
+        message = f"{since}: {message if troubled else 'it is waiting for a worker, or for the quota'}"
+        state = state if troubled else PollState.WAITING
+    gaps = tuple(gap for gap in cursor.gaps() if not _filled(gap, source))
+    history = cursor.walks.get(Depth.HISTORY)
+    return PollHealth(
+        source_id=source.id,
+        source=SourceName(source.name),
+        name=poll.name,
+        state=state,
+        stale=overdue and not just_resumed,
+        message=message,
+        last_success=last_success,
+        last_error=cursor.last_error.cause if cursor.last_error else None,
+        last_error_at=cursor.last_error.at if cursor.last_error else None,
+        delay=cursor.delay(),
+        settled_until=None if unproven else cursor.settled_until(),
+        gaps=gaps,
+        backfilling=history is not None and history.floor is None,
+    )
+
+
+def _state(cursor: Cursor, unproven: bool) -> tuple[PollState, str]:
+    if cursor.trouble:
+        return cursor.trouble.state, cursor.trouble.cause
+    if unproven:
+        return PollState.DOUBTFUL, "no reviews: the app has none, its id is wrong, or the store is withholding them"
+    if cursor.last_success is None:
+        return PollState.WAITING, "not read yet"
+    for walk in cursor.walks.values():
+        if walk.trouble:
+            return walk.trouble.state, f"the newest reviews were read, but not the older ones: {walk.trouble.cause}"
+    if not cursor.latest:
+        return PollState.FRESH, "the store answers, and shows no reviews"
+    return PollState.FRESH, f"the newest review is from {_shown(cursor.latest[0])}"
+
+
+def _filled(gap: Period, source: Source) -> bool:
+    """By an import, or by another poll."""
+    periods = ([(each.lower or gap[0], each.upper or gap[1])] for each in source.coverage)
+    return any(holds(period, gap[0]) and holds(period, gap[1]) for period in periods)
+
+
+def _listing(poll: Poll) -> tuple[str, str]:
+    return poll.settings["type"], poll.settings["app"]
+
+
+def _shown(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="minutes")
