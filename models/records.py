@@ -6,6 +6,10 @@ from enum import StrEnum
 
 DEFAULT_FALSE_PAGES_PER_MONTH = 0.5
 
+# The detector watches these two beside an app's own features.
+NO_FEATURE = "(no feature)"
+ALL_COMPLAINTS = "(all complaints)"
+
 
 class SourceName(StrEnum):
     PUSHED = "pushed"

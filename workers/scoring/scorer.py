@@ -8,6 +8,12 @@ from models.records import Feature, Finding
 # Raise it with any change that alters findings: stored history is then scored again.
 SCORER_VERSION = 1
 
+DEFAULT_MODELS = {
+    "default": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "reference": "facebook/bart-large-mnli",
+}
+SCORER_NAMES = tuple(DEFAULT_MODELS)
+
 
 class Scorer(Protocol):
     """Scoring has two steps, so that a changed label set repeats only the cheap one."""
