@@ -1,8 +1,9 @@
 """The rules for a review record, the same for a request, a file and a store."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from models.errors import FieldError
@@ -14,6 +15,7 @@ EARLIEST_YEAR = 1971  # the Unix epoch is how exports spell "unknown"
 LATEST_YEAR = 9000
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_WIDEST_OFFSET = timedelta(hours=15)  # no place is further out, and Postgres refuses 16
 _LONGEST_DATE = len("2026-01-31")
 
 
@@ -76,7 +78,8 @@ def _text(fields: Mapping[str, Any]) -> str:
         if len(value) > MAX_TEXT_LENGTH:
             raise FieldError(field, f"is longer than {MAX_TEXT_LENGTH:,} characters")
         if part := storable(value).replace("\r\n", "\n").strip():
-            parts.append(part)
+            # macOS writes an accent apart from its letter, which would make one review two.
+            parts.append(unicodedata.normalize("NFC", part))
     return "\n".join(parts)
 
 
@@ -93,6 +96,8 @@ def _name(fields: Mapping[str, Any], field: str) -> str | None:
 
 
 def _rating(value: Any) -> int | None:
+    if type(value) is int and 1 <= value <= 5:
+        return value
     if value is None or value == "":
         return None
     try:
@@ -116,9 +121,12 @@ def _time(value: Any, field: str, zone: tzinfo | None) -> tuple[datetime, bool, 
             raise FieldError(field, f"must be a time such as 2026-01-31T09:30:00Z, not {_shown(value)}") from None
     if not EARLIEST_YEAR <= moment.year <= LATEST_YEAR:
         raise FieldError(field, f"is in the year {moment.year}, when no review was written")
-    if moment.tzinfo:
-        return moment, date_only, False
-    return moment.replace(tzinfo=zone or UTC), date_only, zone is None
+    if not moment.tzinfo:
+        # Several times faster than `replace`.
+        return datetime.combine(moment, moment.time(), zone or UTC), date_only, zone is None
+    if moment.tzinfo is not UTC and abs(moment.utcoffset() or timedelta()) > _WIDEST_OFFSET:
+        raise FieldError(field, f"has the offset {moment:%z}, which no place has")
+    return moment, date_only, False
 
 
 def _shown(value: Any) -> str:

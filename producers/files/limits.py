@@ -1,0 +1,30 @@
+"""How much a file may hold. docs/files.md states each of these."""
+
+MIB = 1024 * 1024
+
+MAX_FILE_BYTES = 8192 * MIB  # packed or unpacked
+MAX_WORKBOOK_BYTES = 1024 * MIB  # unpacked; a workbook's strings are held in memory
+MAX_JSON_DOCUMENT_BYTES = 256 * MIB  # held in memory, unlike JSON Lines
+MAX_LINE_LENGTH = 4 * MIB  # characters, in a line and in a CSV row of several lines
+MAX_SHEET_ROWS = 1_048_576  # Excel's own limit
+MAX_PARQUET_ROWS = 100_000_000
+
+# Reviews pack about 4 to 1, and repetitive test data about 50 to 1.
+MAX_PACKING_RATIO = 200
+PACKING_RATIO_APPLIES_FROM = 128 * MIB
+
+
+class UnreadableFileError(Exception):
+    """A fault of the whole file. `reading` puts the file's name before the message."""
+
+
+def check_size(size: int, limit: int, advice: str = "split it") -> None:
+    if size > limit:
+        raise UnreadableFileError(f"holds more than the limit of {limit // MIB:,} MiB; {advice}")
+
+
+def check_packing(packed: int, unpacked: int) -> None:
+    if unpacked > max(PACKING_RATIO_APPLIES_FROM, packed * MAX_PACKING_RATIO):
+        raise UnreadableFileError(
+            f"unpacks to more than the limit of {MAX_PACKING_RATIO} times its size, which real reviews never do"
+        )
