@@ -41,6 +41,7 @@ class Walk(BaseModel):
     pages_here: list[int] = Field(default_factory=list)  # checksums of the pages read since `reached` moved
     restarted: bool = False
     trouble: Trouble | None = None
+    read_at: datetime | None = None
     retry_at: datetime | None = None
 
 
@@ -49,6 +50,7 @@ class Cursor(BaseModel):
     latest: list[datetime] = Field(default_factory=list)  # the times of the few newest reviews, newest first
     oldest: datetime | None = None
     backfilled: bool = False
+    overlapped_at: datetime | None = None  # when the last overlap walk to end had started
     walks: dict[Depth, Walk] = Field(default_factory=dict)  # unfinished
     due: dict[Depth, datetime] = Field(default_factory=dict)  # when the next walk of each depth starts
 
@@ -62,6 +64,10 @@ class Cursor(BaseModel):
     def gaps(self) -> list[Period]:
         return between(self.read)
 
+    def open_gaps(self) -> list[Period]:
+        """Those that the store may yet fill, since no overlap walk has tried."""
+        return [gap for gap in self.gaps() if self.overlapped_at is None or gap[0] >= self.overlapped_at]
+
     def delay(self) -> timedelta | None:
         """Nine in ten reviews appear within this time of being written."""
         return timedelta(seconds=sorted(self.delays)[len(self.delays) * 9 // 10]) if self.delays else None
@@ -72,6 +78,4 @@ class Cursor(BaseModel):
     def settled_until(self) -> datetime | None:
         if self.last_success is None:
             return None
-        floors = [walk.floor for depth, walk in self.walks.items() if walk.floor and depth is not Depth.HISTORY]
-        being_filled = [start for start, end in self.gaps() if any(floor < end for floor in floors)]
-        return min([self.last_success, *being_filled]) - self.lateness()
+        return min([self.last_success, *(start for start, _ in self.open_gaps())]) - self.lateness()

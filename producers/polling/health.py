@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from models.records import SourceName
 from models.tables.polls import Poll
 from models.tables.reviews import Source
 from producers.polling.cursor import Cursor, Depth, PollState
-from producers.polling.periods import Period, holds
+from producers.polling.periods import Period
 
 _SHORTEST_STALE_AGE = timedelta(minutes=30)
 _MISSED_POLLS_UNTIL_STALE = 3
@@ -35,14 +35,14 @@ class PollHealth:
 
 
 def poll_health(session: Session, app_id: int, now: datetime) -> list[PollHealth]:
-    rows = session.execute(select(Poll, Source).join(Source).where(Poll.app_id == app_id).order_by(Poll.name)).all()
-    cursors = {poll.id: Cursor.model_validate(poll.cursor) for poll, _ in rows}
+    polls = session.scalars(select(Poll).where(Poll.app_id == app_id).order_by(Poll.name)).all()
+    cursors = {poll.id: Cursor.model_validate(poll.cursor) for poll in polls}
     # One empty storefront is believable where another shows that the app exists and the store answers.
-    proven = {_listing(poll) for poll, _ in rows if cursors[poll.id].read}
-    return [_health(poll, source, cursors[poll.id], _listing(poll) in proven, now) for poll, source in rows]
+    proven = {_listing(poll) for poll in polls if cursors[poll.id].read}
+    return [_health(session, poll, cursors[poll.id], _listing(poll) in proven, now) for poll in polls]
 
 
-def _health(poll: Poll, source: Source, cursor: Cursor, proven: bool, now: datetime) -> PollHealth:
+def _health(session: Session, poll: Poll, cursor: Cursor, proven: bool, now: datetime) -> PollHealth:
     unproven = cursor.blank_reads > 0 and not proven
     last_success = None if unproven else cursor.last_success
     state, message = _state(cursor, unproven)
@@ -54,11 +54,10 @@ def _health(poll: Poll, source: Source, cursor: Cursor, proven: bool, now: datet
         since = f"last read {_shown(last_success)}" if last_success else "never read"
         message = f"{since}: {message if troubled else 'it is waiting for a worker, or for the quota'}"
         state = state if troubled else PollState.WAITING
-    gaps = tuple(gap for gap in cursor.gaps() if not _filled(gap, source))
     history = cursor.walks.get(Depth.HISTORY)
     return PollHealth(
-        source_id=source.id,
-        source=SourceName(source.name),
+        source_id=poll.source_id,
+        source=SourceName(session.get_one(Source, poll.source_id).name),
         name=poll.name,
         state=state,
         stale=overdue and not just_resumed,
@@ -68,7 +67,7 @@ def _health(poll: Poll, source: Source, cursor: Cursor, proven: bool, now: datet
         last_error_at=cursor.last_error.at if cursor.last_error else None,
         delay=cursor.delay(),
         settled_until=None if unproven else cursor.settled_until(),
-        gaps=gaps,
+        gaps=tuple(gap for gap in cursor.gaps() if not _filled(session, poll, gap)),
         backfilling=history is not None and history.floor is None,
     )
 
@@ -88,10 +87,10 @@ def _state(cursor: Cursor, unproven: bool) -> tuple[PollState, str]:
     return PollState.FRESH, f"the newest review is from {_shown(cursor.latest[0])}"
 
 
-def _filled(gap: Period, source: Source) -> bool:
+def _filled(session: Session, poll: Poll, gap: Period) -> bool:
     """By an import, or by another poll."""
-    periods = ([(each.lower or gap[0], each.upper or gap[1])] for each in source.coverage)
-    return any(holds(period, gap[0]) and holds(period, gap[1]) for period in periods)
+    covered = Source.coverage.op("@>")(func.tstzrange(*gap))
+    return bool(session.scalar(select(Source.id).where(Source.id == poll.source_id, covered)))
 
 
 def _listing(poll: Poll) -> tuple[str, str]:

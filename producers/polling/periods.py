@@ -27,4 +27,4 @@ def between(periods: Sequence[Period]) -> list[Period]:
 
 
 def holds(periods: Sequence[Period], moment: datetime) -> bool:
-    return any(start <= moment <= end for start, end in periods)
+    return any(start < moment <= end for start, end in periods)

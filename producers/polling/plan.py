@@ -60,24 +60,33 @@ def note_trouble(cursor: Cursor, depth: Depth, walk: Walk, error: StoreError, no
         return retry_at
     walk.trouble = trouble
     if trouble.count >= _TRIES_AT_A_PAGE and not throttled:
-        del cursor.walks[depth]
         # The token may have expired, so start from the top, once. After that, what is unread stays a gap.
-        if depth is Depth.NEWEST:
-            cursor.due[Depth.OVERLAP] = retry_at
-        elif walk.restarted:
-            cursor.due[depth] = now + REREADS[depth][0]
+        if depth is Depth.NEWEST or walk.restarted:
+            end_walk(cursor, depth, walk, now)
         else:
             cursor.walks[depth] = Walk(started_at=now, floor=walk.floor, restarted=True, retry_at=retry_at)
     return retry_at
+
+
+def end_walk(cursor: Cursor, depth: Depth, walk: Walk, now: datetime) -> None:
+    cursor.walks.pop(depth, None)
+    if depth in REREADS:
+        cursor.due[depth] = now + REREADS[depth][0]
+    if depth is Depth.OVERLAP:
+        cursor.overlapped_at = walk.started_at
 
 
 def _due_times(cursor: Cursor, now: datetime) -> list[tuple[Depth | None, datetime]]:
     """No depth stands for the newest page. While that is in trouble, nothing else is tried."""
     times: list[tuple[Depth | None, datetime]] = [(None, cursor.due.get(Depth.NEWEST, now))]
     if cursor.trouble is None and cursor.read:
-        for depth in Depth:
+        # The deeper walks take pages in turn, so that neither starves when the quota is short.
+        read_at = {depth: walk.read_at or walk.started_at for depth, walk in cursor.walks.items()}
+        for depth in (Depth.NEWEST, *sorted(REREADS, key=lambda each: read_at.get(each) or cursor.due.get(each, now))):
             if walk := cursor.walks.get(depth):
                 times.append((depth, walk.retry_at or now))
+            elif depth is Depth.OVERLAP and cursor.open_gaps() and Depth.NEWEST not in cursor.walks:
+                times.append((depth, now))
             elif depth in REREADS:
                 times.append((depth, cursor.due.get(depth, now)))
     return times
@@ -91,4 +100,5 @@ def _deeper_floor(cursor: Cursor, depth: Depth, now: datetime) -> datetime | Non
     if depth is Depth.HISTORY and not cursor.backfilled:
         return None
     floor = now - REREADS[depth][1]
-    return min([floor, *(start for start, end in cursor.gaps() if end > floor)])
+    gaps = [*cursor.open_gaps(), *(gap for gap in cursor.gaps() if gap[1] > floor)]
+    return min([floor, *(start for start, _ in gaps)])

@@ -8,11 +8,12 @@ from models.records import Review
 from producers.polling.cursor import Cursor, Depth, PollState, Trouble, Walk
 from producers.polling.doubts import WITNESSES, doubt_about_newest
 from producers.polling.periods import holds, with_period
-from producers.polling.plan import REREADS, is_newest_page
+from producers.polling.plan import REREADS, end_walk, is_newest_page
 from producers.stores.errors import DoubtfulError
 from producers.stores.store import Page, Store
 
 _DELAYS_KEPT = 200
+_LONGEST_DELAY = timedelta(days=3)  # one old review that resurfaces must not keep incidents open for weeks
 _MOST_PAGES_AT_ONE_TIME = 50
 _WINDOW_MARGIN = timedelta(hours=1)  # the edge of a store's window is not exact
 
@@ -31,8 +32,9 @@ def measure_delays(cursor: Cursor, page: Page, known_ids: Collection[str | None]
     if cursor.last_success is None or not cursor.read:
         return
     for time in (written_at(review) for review in page.reviews if review.id not in known_ids):
-        if time > cursor.last_success or holds(cursor.read, time):
-            cursor.delays.append(max(0, int((cursor.last_success - time).total_seconds())))
+        delay = cursor.last_success - time
+        if delay < timedelta() or (holds(cursor.read, time) and delay < _LONGEST_DELAY):
+            cursor.delays.append(max(0, int(delay.total_seconds())))
     del cursor.delays[:-_DELAYS_KEPT]
 
 
@@ -43,7 +45,10 @@ def advance(cursor: Cursor, depth: Depth, walk: Walk, store: Store, page: Page, 
     # A page of nothing but future times is not an empty one.
     if walk.token is None and (times or not page.reviews) and (doubt := doubt_about_newest(store, cursor, times, now)):
         raise DoubtfulError(doubt)
+    # A full last page hints at a cap or a fault. So does an empty one, where it would vouch for a whole window.
+    cut_short = page.full or bool(store.window and walk.token and not page.reviews)
     _descend(walk, page, times)
+    walk.read_at = now
     if page.refusals:
         cause = f"{len(page.refusals)} of a page's reviews could not be read ({page.refusals[0]})"
         cursor.last_error = Trouble(state=PollState.DOUBTFUL, cause=cause, at=now)
@@ -57,21 +62,20 @@ def advance(cursor: Cursor, depth: Depth, walk: Walk, store: Store, page: Page, 
 
     bottom = walk.reached or walk.started_at
     if page.next_token is None:
-        bottom = _bottom_of_list(cursor, walk, store, page, now)
-        cursor.backfilled |= walk.floor is None and (not page.full or store.window is not None)
+        bottom = (walk.oldest or bottom) if cut_short else _bottom_of_list(cursor, walk, store, now)
+        cursor.backfilled |= walk.floor is None and not cut_short
+    gaps_before = cursor.gaps()
     cursor.read = with_period(cursor.read, bottom, walk.started_at)
     cursor.oldest = min(filter(None, (cursor.oldest, walk.oldest)), default=None)
 
     if page.next_token and (walk.floor is None or bottom > walk.floor):
         cursor.walks[depth] = walk
         return
-    cursor.walks.pop(depth, None)
-    if depth is not Depth.NEWEST:
-        cursor.due[depth] = now + REREADS[depth][0]
-    elif walk.floor and (gaps := [gap for gap in cursor.gaps() if gap[1] == bottom]):
+    end_walk(cursor, depth, walk, now)
+    gaps = [gap for gap in cursor.gaps() if gap[1] == bottom and gap not in gaps_before]
+    if gaps and depth is Depth.NEWEST and page.next_token is None:
         cause = f"the store shows nothing from {gaps[0][0]:%Y-%m-%d %H:%M} to {bottom:%Y-%m-%d %H:%M %Z}"
         cursor.trouble = cursor.last_error = Trouble(state=PollState.DOUBTFUL, cause=cause, at=now)
-        cursor.due[Depth.OVERLAP] = now
 
 
 def _descend(walk: Walk, page: Page, times: Sequence[datetime]) -> None:
@@ -103,11 +107,9 @@ def _make_room(cursor: Cursor, walk: Walk) -> Depth:
     return Depth.HISTORY
 
 
-def _bottom_of_list(cursor: Cursor, walk: Walk, store: Store, page: Page, now: datetime) -> datetime:
+def _bottom_of_list(cursor: Cursor, walk: Walk, store: Store, now: datetime) -> datetime:
     """How far back a list that has ended vouches for."""
     oldest = walk.oldest or walk.started_at
-    if page.full:  # a cap, or cut short
-        return oldest
     if store.window:
         return now - store.window + _WINDOW_MARGIN
     older_ones_exist = len(cursor.latest) >= WITNESSES and cursor.oldest is not None and cursor.oldest < oldest

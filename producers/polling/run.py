@@ -16,7 +16,7 @@ from models.secrets import SecretError
 from models.source_config import SourceConfig
 from models.tables.apps import App
 from models.tables.polls import Poll
-from models.tables.reviews import OtherSighting, StoredReview
+from models.tables.reviews import OtherSighting, Route, StoredReview
 from producers.http import http_client
 from producers.intake import Intake, wake_dispatcher
 from producers.polling import plan, progress, quota
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 PAGES_IN_A_TURN = 10
 TURN_SECONDS = 15  # no page is begun after this
 # How much of a quota a walk may use. The rest is kept for newest pages.
-_QUOTA_SHARES = {Depth.NEWEST: 0.85, Depth.OVERLAP: 0.7, Depth.HISTORY: 0.6}
+_QUOTA_SHARES = {Depth.NEWEST: 0.85, Depth.OVERLAP: 0.6, Depth.HISTORY: 0.6}
 
 
 class _LeaseLostError(Exception):
@@ -121,8 +121,9 @@ class _Turn:
 
     def _known_ids(self, session: Session, page: Page) -> set[str | None]:
         ids = [review.id for review in page.reviews if review.id]
+        route = select(Route.id).filter_by(source_id=self.poll.source_id, name=self.poll.name).scalar_subquery()
         lookups = (
-            select(table.external_id).where(table.app_id == self.poll.app_id, table.external_id.in_(ids))
+            select(table.external_id).where(table.route_id == route, table.external_id.in_(ids))
             for table in (StoredReview, OtherSighting)
         )
         return {None, *session.scalars(union(*lookups))}

@@ -17,6 +17,8 @@ def signed_token(claims: dict[str, Any], key: str, algorithm: str, key_id: str |
     # An environment variable often holds a key's line breaks as escapes.
     pem = key.replace("\\n", "\n")
     try:
-        return jwt.encode(claims | times, pem, algorithm, headers={"kid": key_id} if key_id else None)
+        return jwt.encode(
+            claims | times, jwt.Key.load(pem, algorithm), algorithm, headers={"kid": key_id} if key_id else None
+        )
     except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
         raise StoreError(f"`key` is not {expected}") from None

@@ -65,11 +65,11 @@ class Store(ABC):
     def page(self, client: StoreClient, token: str | None) -> Page:
         try:
             entries, next_token = self.fetch(client, token)
-        except (LookupError, TypeError, AttributeError, ValueError):
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
             raise DoubtfulError("the answer is not in the store's usual form") from None
         if not isinstance(entries, list) or not isinstance(next_token, str | None):
             raise DoubtfulError("the answer is not in the store's usual form")
-        if next_token and not re.fullmatch(r"[ -~]+", next_token):
+        if next_token and not re.fullmatch(r"[ -~]{1,8000}", next_token):
             raise DoubtfulError("the token for the next page is garbled")
         reviews, refusals = [], []
         for entry in entries:
@@ -77,6 +77,8 @@ class Store(ABC):
                 reviews.append(review_from(self.record(entry), timed=True))
             except FieldError as error:
                 refusals.append(str(error))
+            except TypeError:
+                refusals.append("it is not in the store's usual form")
         if len(refusals) > len(reviews):
             raise DoubtfulError(f"{len(refusals)} of {len(entries)} reviews cannot be read ({refusals[0]})")
         return Page(reviews, next_token or None, refusals, len(entries) >= self.page_size)
