@@ -1,12 +1,13 @@
-"""Writing many rows at once."""
+"""Many rows at once."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
 import orjson
-from sqlalchemy.orm import Session
+from sqlalchemy import ARRAY, BigInteger, ColumnElement, Text, any_, cast, literal
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from models.tables.base import Base
 
@@ -21,6 +22,16 @@ def copy_rows(session: Session, table: type[Base], columns: Sequence[str], rows:
     statement = f"COPY {table.__tablename__} ({', '.join(columns)}) FROM STDIN (FORMAT csv, NULL 'null')"
     cursor = session.connection().connection.cursor()
     cursor.copy_expert(statement, io.BytesIO(data), size=1 << 20)
+
+
+def among(column: InstrumentedAttribute[int], ids: Iterable[int]) -> ColumnElement[bool]:
+    """Like IN, for thousands of ids."""
+    return column == any_(cast(literal(array_literal(ids), Text), ARRAY(BigInteger)))
+
+
+def array_literal(values: Iterable[object]) -> str:
+    """One literal, which Postgres parses far faster than a list of them. Not for text."""
+    return "{" + ",".join(map(str, values)) + "}"
 
 
 def _formatted(kind: type, values: Sequence[Any]) -> list[str]:

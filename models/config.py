@@ -1,13 +1,12 @@
 """The schema of the config file."""
 
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from models.channel_config import ChannelConfig
+from models.channel_config import ChannelConfig, Url
 from models.features import FeatureList, FeaturesFile
-from models.records import DEFAULT_FALSE_PAGES_PER_MONTH
+from models.records import ALL_COMPLAINTS, DEFAULT_FALSE_PAGES_PER_MONTH, NO_FEATURE, Severity
 from models.schema import Name, PlacedError, Strict, refuse_repeats, relative_to_file
 from models.source_config import SourceConfig
 from models.yaml_file import load_yaml
@@ -16,6 +15,8 @@ from models.yaml_file import load_yaml
 class ScorerConfig(Strict):
     name: str = "default"
     model: str | None = None
+    template: str | None = None
+    single_label: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -33,6 +34,8 @@ class Subscription(Strict):
     """Which of an app's notices go to a channel."""
 
     channel: Name
+    features: list[str] | None = None  # none for all
+    severities: list[Severity] = Field(default=list(Severity), min_length=1)
 
     @model_validator(mode="before")
     @classmethod
@@ -58,10 +61,26 @@ class AppConfig(Strict):
             raise ValueError(f"there is no file {path}")
         return load_yaml(path, FeaturesFile).features
 
+    @model_validator(mode="after")
+    def _routed_features_exist(self) -> Self:
+        names = {NO_FEATURE, ALL_COMPLAINTS, *(feature.name for feature in self.features)}
+        for index, subscription in enumerate(self.channels):
+            for position, name in enumerate(subscription.features or ()):
+                if name not in names:
+                    raise PlacedError(
+                        f"this app has no feature named {name!r}", "channels", index, "features", position
+                    )
+        return self
+
+
+class Heartbeat(Strict):
+    url: Url
+
 
 class Config(Strict):
     apps: list[AppConfig]
     channels: list[ChannelConfig] = Field(default_factory=list)
+    heartbeat: Heartbeat | None = None
 
     @field_validator("apps", "channels")
     @classmethod
@@ -78,7 +97,3 @@ class Config(Strict):
                     cause = f"there is no channel named {subscription.channel!r} under `channels`"
                     raise PlacedError(cause, "apps", app_index, "channels", index)
         return self
-
-
-def load_config(path: Path) -> Config:
-    return load_yaml(path, Config)

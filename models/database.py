@@ -22,6 +22,7 @@ class Lock(IntEnum):
     DISPATCH = 0x67770004
     WATCH = 0x67770005
     MONITOR = 0x67770006
+    CHANNEL = 0x67770007
 
 
 def engine() -> Engine:
@@ -48,6 +49,10 @@ def transaction() -> Iterator[Session]:
 def lock(session: Session, kind: Lock, key: int = 0) -> None:
     """Wait for a lock, and hold it until the transaction ends."""
     session.execute(select(func.pg_advisory_xact_lock(kind.value, key)))
+
+
+def try_lock(session: Session, kind: Lock, key: int = 0) -> bool:
+    return bool(session.scalar(select(func.pg_try_advisory_xact_lock(kind.value, key))))
 
 
 def database_time(session: Session) -> datetime:

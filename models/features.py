@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, model_validator
 
-from models.records import Feature
-from models.schema import PlacedError, Strict, refuse_repeats
+from models.records import ALL_COMPLAINTS, NO_FEATURE, Feature
+from models.schema import PlacedError, PlainUrl, Strict, refuse_repeats
 from models.yaml_file import load_yaml
 
 MAX_FEATURES = 500
@@ -23,12 +23,15 @@ class FeatureConfig(Strict):
     name: FeatureName
     definition: Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_one_line)]
     was: FeatureName | None = None
+    runbook: PlainUrl | None = None
 
 
 def _distinct(features: list[FeatureConfig]) -> list[FeatureConfig]:
     refuse_repeats((each.name for each in features), "a feature")
     taken = {each.name for each in features}
     for index, feature in enumerate(features):
+        if feature.name in (NO_FEATURE, ALL_COMPLAINTS):
+            raise PlacedError("that name is reserved", index, "name")
         if feature.was and feature.was != feature.name:
             if feature.was in taken:
                 raise PlacedError(f"{feature.was!r} is still the name, or old name, of another feature", index, "was")

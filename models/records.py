@@ -1,14 +1,21 @@
 """The plain values that the stages hand to each other."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 DEFAULT_FALSE_PAGES_PER_MONTH = 0.5
+LIVE_AGE = timedelta(hours=72)  # a younger review is scored first, and can page
 
 # The detector watches these two beside an app's own features.
 NO_FEATURE = "(no feature)"
 ALL_COMPLAINTS = "(all complaints)"
+
+
+class Severity(StrEnum):
+    PAGE = "page"  # incidents
+    WARNING = "warning"  # monitoring alerts
+    INFO = "info"  # what should wake nobody
 
 
 class SourceName(StrEnum):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
@@ -14,7 +15,25 @@ def _fits_a_url(name: str) -> str:
     return name
 
 
+def check_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.split() == [url]
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ValueError("must be a URL that starts with http:// or https://")
+    return url
+
+
+def _without_password(url: str) -> str:
+    if urlsplit(url).password:
+        raise ValueError("holds a password; give the URL as {env: NAME} or {file: PATH}")
+    return url
+
+
 Name = Annotated[str, AfterValidator(_fits_a_url)]
+PlainUrl = Annotated[str, AfterValidator(check_url), AfterValidator(_without_password)]
 
 
 class Strict(BaseModel):

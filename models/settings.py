@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -92,8 +93,6 @@ def _short_link(home: Path) -> Path:
     if found.st_uid != os.getuid() or found.st_mode & 0o077:
         raise GripewatchError(f"{links} is not private to this user; remove it, or use a shorter GRIPEWATCH_HOME")
     link = links / hashlib.sha256(bytes(home)).hexdigest()[:16]
-    try:
+    with suppress(FileExistsError):
         link.symlink_to(home)
-    except FileExistsError:
-        pass
     return link

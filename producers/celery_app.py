@@ -1,6 +1,7 @@
 """The Celery app. Producers send tasks by name, so they never import a worker."""
 
 import logging
+import os
 from enum import StrEnum
 from functools import cache
 from typing import Any
@@ -13,7 +14,6 @@ from models.settings import settings
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 5
 TIME_LIMIT_SECONDS = 1800
 _SOCKET_TIMEOUT_SECONDS = 5
 
@@ -28,11 +28,16 @@ class Queue(StrEnum):
 
 class Task(StrEnum):
     TICK = "tick"
+    MONITOR = "monitor"
     DISPATCH = "dispatch"
     SCORE_BATCH = "score_batch"
     WATCH_APP = "watch_app"
     DELIVER = "deliver"
+    PING_HEARTBEAT = "ping_heartbeat"
     POLL = "poll"
+
+
+_PERIODIC_SECONDS = {Task.TICK: 5, Task.MONITOR: 30}
 
 
 def celery_app() -> Celery:
@@ -43,10 +48,10 @@ def redis_client() -> Redis:
     return _redis_client(settings().redis_url())
 
 
-def send(task: Task, queue: Queue, *arguments: Any, shown_as: str | None = None) -> None:
+def send(task: Task, queue: Queue, *arguments: Any) -> None:
     """Hint that there is work. Postgres holds the record, so the next tick makes up for a lost message."""
     try:
-        celery_app().send_task(task.value, arguments, queue=queue.value, argsrepr=shown_as, retry=False)
+        celery_app().send_task(task.value, arguments, queue=queue.value, retry=False)
     except (OperationalError, RedisError) as error:
         log.warning("Redis is out of reach (%s); the work is stored and will be picked up", type(error).__name__)
 
@@ -58,14 +63,13 @@ def _redis_client(url: str) -> Redis:
 
 @cache
 def _celery_app(redis_url: str) -> Celery:
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]  # meant for another program, and Celery would let it outrank our settings
     app = Celery("gripewatch")
     broker_url = redis_url.replace("unix://", "redis+socket://", 1)
     if broker_url != redis_url:
         broker_url = broker_url.replace("?db=", "?virtual_host=")
     app.conf.update(
-        # These two outrank a CELERY_BROKER_URL meant for another program.
-        broker_read_url=broker_url,
-        broker_write_url=broker_url,
         broker_url=broker_url,
         # Left to itself, the transport does not check a TLS server's certificate.
         broker_use_ssl={"ssl_cert_reqs": "required"} if redis_url.startswith("rediss://") else None,
@@ -85,11 +89,12 @@ def _celery_app(redis_url: str) -> Celery:
         worker_send_task_events=True,
         worker_hijack_root_logger=False,
         beat_schedule={
-            "tick": {
-                "task": Task.TICK.value,
-                "schedule": TICK_SECONDS,
-                "options": {"queue": Queue.ALERTING.value, "expires": 12 * TICK_SECONDS},
+            task.value: {
+                "task": task.value,
+                "schedule": every,
+                "options": {"queue": Queue.ALERTING.value, "expires": 60},
             }
+            for task, every in _PERIODIC_SECONDS.items()
         },
     )
     return app

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import cast, func, select, text, update
-from sqlalchemy.dialects.postgresql import TSTZMULTIRANGE, Range
+from sqlalchemy import func, select, text, update
 from sqlalchemy.orm import Session
 
 from models.database import Lock, database_time, lock
@@ -41,6 +40,7 @@ class Intake:
         self.route = route
         self.tally = Tally()
         self._claimed: set[int] = set()
+        self._span: list[datetime] = []
 
     def store(self, session: Session, reviews: Sequence[Review]) -> None:
         """Store reviews in the caller's transaction. Call `wake_dispatcher` once it has committed."""
@@ -69,12 +69,18 @@ class Intake:
         route.oldest = min(oldest, route.oldest or oldest)
         route.newest = max(newest, route.newest or newest)
         route.last_arrival_at = now
+        self._span = [min([oldest, *self._span]), max([newest, *self._span])]
+
+    def cover_what_was_stored(self, session: Session) -> None:
+        """A file is whole from its oldest review to its newest. The pushed feed stays whole from then on."""
+        if self._span:
+            self.cover(session, self._span[0], None if self.source is SourceName.PUSHED else self._span[1])
 
     def cover(self, session: Session, start: datetime, end: datetime | None) -> None:
         """Record that every review of the source from `start` to `end` is stored. No end means from then on."""
         lock(session, Lock.INTAKE, self.app_id)
         source = source_of(session, self.app_id, self.source)
-        period = cast([Range(start, end, bounds="[]" if end else "[)")], TSTZMULTIRANGE)
+        period = func.tstzmultirange(func.tstzrange(start, end, "[]"))
         gained = session.scalar(select(func.lower(period.op("-")(Source.coverage))).where(Source.id == source.id))
         if gained is not None:
             session.execute(

@@ -1,7 +1,7 @@
 """Moves the ledger's entries to and from Postgres."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 from datetime import UTC, datetime, time, timedelta
 from operator import attrgetter
@@ -9,7 +9,7 @@ from operator import attrgetter
 from sqlalchemy import delete, select, text
 from sqlalchemy.orm import Session
 
-from models.bulk import copy_rows
+from models.bulk import among, array_literal, copy_rows
 from models.tables.reviews import OtherSighting, StoredReview
 from models.tables.scores import Reading, Score, StoredComplaint
 from producers.ledger import Entry
@@ -35,8 +35,8 @@ def ids_with_same_key(session: Session, app_id: int, sightings: Sequence[Sightin
         "unnest(CAST(:fingerprints AS int[]), CAST(:times AS float8[])) AS wanted(fingerprint, at)",
         "app_id = :app AND fingerprint = wanted.fingerprint AND written_at = to_timestamp(wanted.at)",
         app=app_id,
-        fingerprints=_array(key[0] for key in keys),
-        times=_array(key[1] for key in keys),
+        fingerprints=array_literal(key[0] for key in keys),
+        times=array_literal(key[1] for key in keys),
     )
 
 
@@ -50,8 +50,8 @@ def ids_with_like_content(session: Session, app_id: int, sightings: Sequence[Sig
         " AND written_at BETWEEN wanted.day - :before AND wanted.day + :after",
         app=app_id,
         route=sightings[0].route_id,
-        fingerprints=_array(key[0] for key in keys),
-        days=_array(key[1].isoformat() for key in keys),
+        fingerprints=array_literal(key[0] for key in keys),
+        days=array_literal(key[1].isoformat() for key in keys),
         before=WIDEST_SHIFT,
         after=WIDEST_SHIFT + timedelta(days=1),
     )
@@ -63,7 +63,7 @@ def load_entries(session: Session, review_ids: Collection[int]) -> list[Entry]:
         query = (
             f"SELECT {key}, {', '.join(_COLUMNS)} FROM {table} WHERE {key} = ANY(CAST(:ids AS bigint[])) ORDER BY id"
         )
-        for review_id, *values in session.execute(text(query), {"ids": _array(review_ids)}):
+        for review_id, *values in session.execute(text(query), {"ids": array_literal(review_ids)}):
             sightings[review_id].append(Sighting(*values))
     return [Entry(each, review_id) for review_id, each in sorted(sightings.items())]
 
@@ -71,12 +71,13 @@ def load_entries(session: Session, review_ids: Collection[int]) -> list[Entry]:
 def save_entries(session: Session, entries: Sequence[Entry], label_set_ids: Sequence[int]) -> None:
     """Write what changed, and queue it for scoring."""
     changed = [entry for entry in entries if entry.changed and not entry.merged_into]
-    replaced = [entry.id for entry in entries if entry.id and (entry.changed or entry.merged_into)]
-    if replaced:
-        _remove(session, replaced)
-        # A review keeps its complaints until it is scored again, unless that will never happen.
-        gone = [entry.id for entry in entries if entry.id and (entry.merged_into or not entry.sightings[-1].text)]
-        session.execute(delete(StoredComplaint).where(StoredComplaint.review_id.in_(gone)))
+    # A review keeps its complaints until it is scored again, unless that will never happen.
+    gone = {
+        entry.id
+        for entry in entries
+        if entry.id and (entry.merged_into or (entry.changed and not entry.sightings[-1].text))
+    }
+    _remove(session, gone | {entry.id for entry in changed if entry.id}, complaints_of=gone)
     fresh = [entry for entry in changed if entry.id is None]
     take_ids = text("SELECT array_agg(nextval('reviews_id_seq')) FROM generate_series(1, :count)")
     for entry, review_id in zip(fresh, session.scalar(take_ids, {"count": len(fresh)}) or (), strict=True):
@@ -94,13 +95,21 @@ def save_entries(session: Session, entries: Sequence[Entry], label_set_ids: Sequ
     copy_rows(session, Score, ["review_id", "label_set_id", "counted_at"], queued)
 
 
-def _remove(session: Session, review_ids: list[int]) -> None:
+def delete_reviews(session: Session, review_ids: Collection[int]) -> None:
+    _remove(session, review_ids, complaints_of=review_ids)
+
+
+def _remove(session: Session, review_ids: Collection[int], complaints_of: Collection[int]) -> None:
+    if not review_ids:
+        return
     # A scorer locks the same rows in the same order, so neither can deadlock the other.
-    scores = select(Score.review_id).where(Score.review_id.in_(review_ids)).order_by(Score.review_id)
-    session.execute(scores.with_for_update())
-    session.execute(delete(Score).where(Score.review_id.in_(review_ids)))
-    session.execute(delete(Reading).where(Reading.review_id.in_(review_ids)))
-    session.execute(delete(StoredReview).where(StoredReview.id.in_(review_ids)))
+    session.execute(
+        select(Score.review_id).where(among(Score.review_id, review_ids)).order_by(Score.review_id).with_for_update()
+    )
+    session.execute(delete(Score).where(among(Score.review_id, review_ids)))
+    session.execute(delete(Reading).where(among(Reading.review_id, review_ids)))
+    session.execute(delete(StoredComplaint).where(among(StoredComplaint.review_id, complaints_of)))
+    session.execute(delete(StoredReview).where(among(StoredReview.id, review_ids)))
 
 
 def _search(session: Session, wanted: str, condition: str, **parameters: object) -> set[int]:
@@ -108,8 +117,3 @@ def _search(session: Session, wanted: str, condition: str, **parameters: object)
     probes = " UNION ALL ".join(f"(SELECT {key} FROM {table} WHERE {condition} OFFSET 0)" for table, key in _TABLES)
     query = text(f"SELECT array_agg(DISTINCT found.id) FROM {wanted}, LATERAL ({probes}) AS found(id)")
     return set(session.scalar(query, parameters) or ())
-
-
-def _array(values: Iterable[object]) -> str:
-    """One literal, which Postgres parses far faster than a list of them. Not for text."""
-    return "{" + ",".join(map(str, values)) + "}"

@@ -17,6 +17,9 @@ def upgrade() -> None:
             "created_at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False
         ),
         sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column(
+            "digested_at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False
+        ),
         sa.Column("false_pages_per_month", sa.Double(), nullable=False),
         sa.Column("subscriptions", postgresql.JSONB(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("apps_pkey")),
@@ -81,7 +84,6 @@ def upgrade() -> None:
         sa.Column("attempts", sa.SmallInteger(), server_default="0", nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("scored_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("complains", sa.Boolean(), nullable=True),
         sa.Column("language", sa.Text(), nullable=True),
         sa.Column("copy_key", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("review_id", "label_set_id", name=op.f("scores_pkey")),
@@ -96,6 +98,12 @@ def upgrade() -> None:
         ["label_set_id", "counted_at"],
         unique=False,
         postgresql_where=sa.text("state = 'waiting'"),
+    )
+    op.create_table(
+        "settings",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", postgresql.JSONB(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("settings_pkey")),
     )
     op.create_table(
         "deliveries",
@@ -128,9 +136,12 @@ def upgrade() -> None:
         sa.Column(
             "created_at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False
         ),
+        sa.Column("spikes", postgresql.JSONB(), nullable=False),
+        sa.Column("facts", postgresql.JSONB(), nullable=False),
+        sa.Column("live", sa.Boolean(), nullable=False),
         sa.Column("paged_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("acknowledged_until", sa.DateTime(timezone=True), nullable=True),
         sa.Column("resolved_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("notice", postgresql.JSONB(), nullable=False),
         sa.ForeignKeyConstraint(["app_id"], ["apps.id"], name=op.f("incidents_app_id_fkey")),
         sa.PrimaryKeyConstraint("id", name=op.f("incidents_pkey")),
     )
@@ -210,6 +221,15 @@ def upgrade() -> None:
     )
     op.create_index("other_sightings_by_review", "other_sightings", ["review_id"], unique=False)
     op.create_table(
+        "silences",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("app_id", sa.Integer(), nullable=False),
+        sa.Column("feature", sa.Text(), nullable=True),
+        sa.Column("until", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["app_id"], ["apps.id"], name=op.f("silences_app_id_fkey")),
+        sa.PrimaryKeyConstraint("id", name=op.f("silences_pkey")),
+    )
+    op.create_table(
         "sources",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("app_id", sa.Integer(), nullable=False),
@@ -242,6 +262,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("batches_pkey")),
     )
     op.create_table(
+        "incident_events",
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("incident_id", sa.Uuid(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["incident_id"], ["incidents.id"], name=op.f("incident_events_incident_id_fkey")),
+        sa.PrimaryKeyConstraint("id", name=op.f("incident_events_pkey")),
+    )
+    op.create_index("incident_events_by_incident", "incident_events", ["incident_id"], unique=False)
+    op.create_table(
         "routes",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("source_id", sa.Integer(), nullable=False),
@@ -253,16 +284,3 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("routes_pkey")),
         sa.UniqueConstraint("source_id", "name", name=op.f("routes_source_id_name_key")),
     )
-    op.create_table(
-        "spikes",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("incident_id", sa.Uuid(), nullable=False),
-        sa.Column("feature", sa.Text(), nullable=False),
-        sa.Column("onset", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("found_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("ending", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(["incident_id"], ["incidents.id"], name=op.f("spikes_incident_id_fkey")),
-        sa.PrimaryKeyConstraint("id", name=op.f("spikes_pkey")),
-    )
-    op.create_index("spikes_by_incident", "spikes", ["incident_id"], unique=False)

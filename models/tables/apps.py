@@ -10,6 +10,9 @@ from models.errors import UnknownAppError
 from models.records import Feature, ScorerChoice
 from models.tables.base import Base, Id, Now
 
+# An app of gripewatch's own, whose one review proves that the pipeline works. No user can pick this name.
+CANARY_APP = "(canary)"
+
 
 class App(Base):
     __tablename__ = "apps"
@@ -18,6 +21,7 @@ class App(Base):
     name: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[Now]
     paused: Mapped[bool] = mapped_column(default=False)
+    digested_at: Mapped[Now]
     false_pages_per_month: Mapped[float]
     # Which notices go where: `models.config.Subscription`s.
     subscriptions: Mapped[list[dict[str, Any]]]
@@ -63,8 +67,21 @@ class Channel(Base):
     settings: Mapped[dict[str, Any]]  # a channel of `models.config`
 
 
+class Setting(Base):
+    """A top-level key of the config file."""
+
+    __tablename__ = "settings"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[dict[str, Any]]
+
+
+def users_apps(session: Session) -> list[App]:
+    return list(session.scalars(select(App).where(App.name != CANARY_APP).order_by(App.name)))
+
+
 def app_named(session: Session, name: str) -> App:
-    apps = {app.name: app for app in session.scalars(select(App).order_by(App.name))}
+    apps = {app.name: app for app in users_apps(session)}
     if name not in apps:
         known = f"the apps are: {', '.join(apps)}" if apps else "add one with `gripewatch apply`"
         raise UnknownAppError(f"there is no app named {name!a}; {known}")

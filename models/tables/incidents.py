@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from sqlalchemy import ForeignKey, Index, text
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column
 
 from models.tables.apps import App, Channel
 from models.tables.base import Base, BigId, Id, Now
@@ -19,25 +19,34 @@ class StoredIncident(Base):
     id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
     app_id: Mapped[int] = mapped_column(ForeignKey(App.id))
     created_at: Mapped[Now]
-    paged_at: Mapped[datetime | None]  # none for a spike that was found too late to page
+    spikes: Mapped[list[dict[str, Any]]]  # `workers.alerting.spikes.Spike`s
+    facts: Mapped[dict[str, Any]]  # as last told
+    live: Mapped[bool] = mapped_column(default=False)  # false for a spike that was found too late to page
+    paged_at: Mapped[datetime | None]
+    acknowledged_until: Mapped[datetime | None]
     resolved_at: Mapped[datetime | None]
-    notice: Mapped[dict[str, Any]]  # the facts as last told
-    spikes: Mapped[list["StoredSpike"]] = relationship(order_by="StoredSpike.id", lazy="selectin")
 
 
-class StoredSpike(Base):
-    """One feature's part in an incident. `workers.alerting.spikes.Spike` explains the columns."""
+class IncidentEvent(Base):
+    """One line of an incident's timeline."""
 
-    __tablename__ = "spikes"
-    __table_args__ = (Index("spikes_by_incident", "incident_id"),)
+    __tablename__ = "incident_events"
+    __table_args__ = (Index("incident_events_by_incident", "incident_id"),)
+
+    id: Mapped[BigId]
+    incident_id: Mapped[UUID] = mapped_column(ForeignKey(StoredIncident.id))
+    at: Mapped[datetime]
+    kind: Mapped[str]
+    detail: Mapped[str] = mapped_column(default="")
+
+
+class Silence(Base):
+    __tablename__ = "silences"
 
     id: Mapped[Id]
-    incident_id: Mapped[UUID] = mapped_column(ForeignKey(StoredIncident.id))
-    feature: Mapped[str]
-    onset: Mapped[datetime]
-    found_at: Mapped[datetime]
-    ended_at: Mapped[datetime | None]
-    ending: Mapped[str | None]
+    app_id: Mapped[int] = mapped_column(ForeignKey(App.id))
+    feature: Mapped[str | None]  # none for all of them
+    until: Mapped[datetime]
 
 
 class MonitoringAlert(Base):

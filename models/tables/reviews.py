@@ -1,13 +1,34 @@
 """Reviews, and where they came from."""
 
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, Index, SmallInteger, UniqueConstraint
-from sqlalchemy.dialects.postgresql import TSTZMULTIRANGE, Range
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    ForeignKey,
+    Index,
+    SmallInteger,
+    TypeDecorator,
+    UniqueConstraint,
+    func,
+    select,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, TSTZMULTIRANGE, TSTZRANGE, Range
 from sqlalchemy.orm import Mapped, mapped_column
 
 from models.tables.apps import App
 from models.tables.base import Base, BigId, Id
+
+
+class _Periods(TypeDecorator[list[Range[datetime]]]):
+    """psycopg2 knows no multirange, so it is read as an array of ranges, and written only in SQL."""
+
+    impl = TSTZMULTIRANGE
+    cache_ok = True
+
+    def column_expression(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        return func.array(select(func.unnest(column)).correlate(Source).scalar_subquery(), type_=ARRAY(TSTZRANGE))
 
 
 class Source(Base):
@@ -18,7 +39,7 @@ class Source(Base):
     app_id: Mapped[int] = mapped_column(ForeignKey(App.id))
     name: Mapped[str]  # a `SourceName`
     # The periods that are wholly fetched. Outside them, no reviews means "unknown".
-    coverage: Mapped[list[Range[datetime]]] = mapped_column(TSTZMULTIRANGE, server_default="{}")
+    coverage: Mapped[list[Range[datetime]]] = mapped_column(_Periods, server_default="{}")
 
 
 class Route(Base):

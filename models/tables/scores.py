@@ -35,7 +35,6 @@ class Score(Base):
     attempts: Mapped[int] = mapped_column(SmallInteger, server_default="0")
     error: Mapped[str | None]
     scored_at: Mapped[datetime | None]
-    complains: Mapped[bool | None]
     language: Mapped[str | None]  # as detected in the text
     copy_key: Mapped[int | None] = mapped_column(BigInteger)  # equal for copies of one long text
 
@@ -46,7 +45,7 @@ class StoredComplaint(Base):
 
     review_id: Mapped[BigId]
     label_set_id: Mapped[int] = mapped_column(primary_key=True)
-    feature: Mapped[str] = mapped_column(primary_key=True)
+    feature: Mapped[str] = mapped_column(primary_key=True)  # or `NO_FEATURE`
     counted_at: Mapped[datetime]  # when it first appeared in its review
     score: Mapped[float]
     passage_start: Mapped[int]

@@ -1,0 +1,61 @@
+"""Pings the heartbeat URL only while a review of our own gets through, so that silence there means our death."""
+
+import logging
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from models.config import Heartbeat
+from models.database import Lock, database_time, lock, transaction
+from models.records import Review, SourceName
+from models.tables.apps import CANARY_APP, App, Setting, label_sets_in_use
+from models.tables.incidents import MonitoringAlert
+from models.tables.reviews import StoredReview
+from models.tables.scores import Score, ScoreState, Unjudged
+from producers.celery_app import Queue, Task, send
+from producers.intake import API_ROUTE, Intake, wake_dispatcher
+from producers.review_rows import delete_reviews
+from workers.alerting.channels.transport import DeliveryError, request
+from workers.alerting.monitoring import CHANNEL_KEY
+
+log = logging.getLogger(__name__)
+
+CANARY_FEATURES = [{"name": "crashes", "definition": "the app crashes"}]
+HEARTBEAT_SETTING = "heartbeat"
+
+
+def fly_canary() -> None:
+    """If the last canary was scored and judged, ask for a ping and send the next."""
+    with transaction() as session:
+        app = session.scalar(select(App).where(App.name == CANARY_APP, ~App.paused))
+        if app is None:
+            return
+        lock(session, Lock.INTAKE, app.id)
+        earlier = session.scalars(select(StoredReview.id).where(StoredReview.app_id == app.id)).all()
+        if earlier and not _got_through(session, app):
+            return
+        delete_reviews(session, earlier)
+        review = Review("The app crashes when I open it.", created_at=database_time(session))
+        Intake(app.id, SourceName.PUSHED, API_ROUTE).store(session, [review])
+    wake_dispatcher()
+    if earlier:
+        send(Task.PING_HEARTBEAT, Queue.DELIVERY)
+
+
+def ping_heartbeat() -> None:
+    with transaction() as session:
+        setting = session.get(Setting, HEARTBEAT_SETTING)
+        # A broken channel cannot report itself.
+        broken = MonitoringAlert.key.startswith(CHANNEL_KEY) & MonitoringAlert.cleared_at.is_(None)
+        if setting is None or session.scalar(select(exists().where(broken))):
+            return
+    try:
+        request("GET", Heartbeat.model_validate(setting.value).url)
+    except DeliveryError as error:
+        log.warning("the heartbeat failed: %s", error)
+
+
+def _got_through(session: Session, app: App) -> bool:
+    active = label_sets_in_use(session, app.id)[0]
+    scored = exists().where(Score.label_set_id == active.id, Score.state == ScoreState.SCORED)
+    return bool(session.scalar(select(scored & ~exists().where(Unjudged.app_id == app.id))))

@@ -1,0 +1,124 @@
+"""Counts in, a verdict out: a negative-binomial scan over several windows. `docs/detector.md` has the reasons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc
+
+from workers.alerting.periods import DAY, HOUR, MONTH, Flags, Floats, Ints
+
+WINDOWS = np.array([1, 3, 12, 24, 72, 168]) * HOUR
+BASELINE = 28 * DAY
+SHORTEST_BASELINE = 2 * DAY
+FEWEST_COMPLAINTS = 4
+
+_PRIOR_COMPLAINTS = 0.5  # so that a baseline of zero expects little, and not nothing
+_PRIOR_DISPERSION = 0.1
+_PRIOR_DISPERSION_WEIGHT = 400.0
+_LEAST_DISPERSION = 0.03
+_CONFINED_DISPERSION = 0.15  # one version or language differs from the rest even when all is well
+_TRAFFIC_SLACK = 10.0
+# Overlapping windows mostly alarm together, so each may have more than an even share. Set by simulation.
+_SHARE_OF_BUDGET = 1.0
+_CONFINED_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Counts:
+    """One source's reviews in some windows, and in the baseline of each."""
+
+    complaints: Ints
+    others: Ints
+    seconds: Ints
+    baseline_complaints: Ints
+    baseline_others: Ints
+    baseline_seconds: Ints
+
+
+@dataclass(frozen=True)
+class Evidence:
+    observed: Ints
+    expected: Floats
+    spread: Floats  # the variance is `expected + spread * expected ** 2`
+    seconds: Ints
+
+    def chance(self) -> Floats:
+        """Of at least as many complaints, if nothing has changed."""
+        chance = np.ones_like(self.expected)
+        above = self.observed > self.expected
+        excess = (self.spread * self.expected)[above]
+        chance[above] = betainc(self.observed[above], 1 / self.spread[above], excess / (1 + excess))
+        return chance
+
+    def false_alarms_per_month(self) -> Floats:
+        """How often a window that slides over ordinary reviews climbs this high."""
+        crossings = np.maximum((self.observed - self.expected) / (1 + self.spread * self.expected), 1)
+        rate = self.chance() * crossings * MONTH / np.maximum(self.seconds, HOUR)
+        return np.where(self.observed > self.expected, rate, np.inf)
+
+
+def allowance(false_pages_per_month: float, features: int, confined: bool) -> float:
+    """The false alarms a month that one window of one feature may have."""
+    return false_pages_per_month * (_CONFINED_SHARE if confined else _SHARE_OF_BUDGET) / features
+
+
+def is_warm(counts: Counts, shortest_baseline: int) -> Flags:
+    return counts.baseline_seconds >= shortest_baseline
+
+
+def weigh(
+    sources: Sequence[tuple[Counts, Counts | None]], dispersion: Floats, usual_odds: float, shortest_baseline: int
+) -> Evidence:
+    """Add up the warm sources. Each comes as its whole counts and, for a confined test, those of the part."""
+    shape = sources[0][0].complaints.shape
+    observed, expected, variance = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
+    for whole, part in sources:
+        warm = is_warm(whole, shortest_baseline)
+        mean, spread = _expect_in_part(whole, part, usual_odds) if part else _expect(whole, usual_odds)
+        # A short baseline is itself only a few days' luck.
+        spread = spread + dispersion * DAY / np.maximum(whole.baseline_seconds, DAY)
+        observed += (part or whole).complaints * warm
+        expected += mean * warm
+        variance += spread * mean**2 * warm
+    expected = np.maximum(expected, 1e-9)
+    return Evidence(observed, expected, dispersion + variance / expected**2, sources[0][0].seconds)
+
+
+def day_to_day_dispersion(complaints: Floats, others: Floats, usable: Flags) -> Floats:
+    """How much more than chance a feature's share varies. Each row holds the days of one baseline."""
+    complaints, others = complaints * usable, (others + 1) * usable
+    share = complaints.sum(1, keepdims=True) / np.maximum(others.sum(1, keepdims=True), 1)
+    mean = np.maximum(others * share, 1e-9)
+    by_chance = mean * (1 + share)
+    usual = by_chance + _PRIOR_DISPERSION * mean**2
+    # The cap keeps one unnoticed bad day from dulling the detector for four weeks.
+    excess = np.minimum((complaints - mean) ** 2, 16 * usual) - by_chance
+    weight = (mean**2 / usual) ** 2
+    total = (weight * excess / mean**2).sum(1) + _PRIOR_DISPERSION_WEIGHT * _PRIOR_DISPERSION
+    estimate: Floats = np.maximum(total / (weight.sum(1) + _PRIOR_DISPERSION_WEIGHT), _LEAST_DISPERSION)
+    return estimate
+
+
+def _odds(counts: Counts, usual_odds: float) -> Floats:
+    """Complaints for each other review."""
+    return (counts.baseline_complaints + _PRIOR_COMPLAINTS) / (counts.baseline_others + _PRIOR_COMPLAINTS / usual_odds)
+
+
+def _by_time(counts: Counts) -> Floats:
+    return (counts.baseline_complaints + _PRIOR_COMPLAINTS) * counts.seconds / np.maximum(counts.baseline_seconds, 1)
+
+
+def _expect(counts: Counts, usual_odds: float) -> tuple[Floats, Floats]:
+    """The usual number for a window this long, or more where other reviews rose too."""
+    by_traffic = _odds(counts, usual_odds) * counts.others
+    spread = 1 / (counts.baseline_complaints + _PRIOR_COMPLAINTS) + 1 / (counts.others + _TRAFFIC_SLACK)
+    return np.maximum(_by_time(counts), by_traffic), spread
+
+
+def _expect_in_part(whole: Counts, part: Counts, usual_odds: float) -> tuple[Floats, Floats]:
+    """A new version has no baseline of its own, so a part is held to the higher of its own odds and the source's."""
+    odds = np.maximum(_odds(whole, usual_odds), part.baseline_complaints / (part.baseline_others + 1))
+    present = part.complaints + part.others > 0
+    spread = 1 / (whole.baseline_complaints + _PRIOR_COMPLAINTS) + 1 / (part.others + 1) + _CONFINED_DISPERSION
+    return np.maximum(_by_time(part), odds * (part.others + 1)) * present, spread

@@ -1,0 +1,72 @@
+"""Raises an alert while something keeps gripewatch from seeing a spike or telling of one."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from models.records import Severity
+from models.tables.apps import App, LabelSet
+from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert
+from models.tables.scores import Batch
+from workers.alerting.notices import NoticeType
+from workers.alerting.outbox import channels_told, post, subscribed_channels
+from workers.alerting.sources import source_health, stale_messages
+
+PATIENCE = timedelta(minutes=10)
+CHANNEL_KEY = "channel:"
+
+
+def monitor_app(session: Session, app: App, now: datetime) -> None:
+    troubles = {} if app.paused else troubles_of(session, app, now)
+    is_open = (MonitoringAlert.app_id == app.id) & MonitoringAlert.cleared_at.is_(None)
+    raised = {alert.key: alert for alert in session.scalars(select(MonitoringAlert).where(is_open))}
+    for key in sorted(raised.keys() - troubles.keys()):
+        alert = raised[key]
+        alert.cleared_at = now
+        facts = {"key": key, "message": alert.message}
+        post(session, app, NoticeType.MONITORING_CLEARED, alert.id, facts, channels_told(session, alert.id), now)
+    for key in sorted(troubles.keys() - raised.keys()):
+        session.add(alert := MonitoringAlert(app_id=app.id, key=key, message=troubles[key]))
+        session.flush()
+        channels = {each for each in subscribed_channels(app, Severity.WARNING) if CHANNEL_KEY + each != key}
+        post(
+            session, app, NoticeType.MONITORING_RAISED, alert.id, {"key": key, "message": alert.message}, channels, now
+        )
+
+
+def troubles_of(session: Session, app: App, now: datetime) -> dict[str, str]:
+    """Messages by a key that stays the same while the trouble lasts."""
+    troubles = _scorer_trouble(session, app, now) | _channel_troubles(session, app, now)
+    for source in source_health(session, app.id, now):
+        troubles |= {
+            f"source:{name}": message for name, message in stale_messages(session, app.id, source, now).items()
+        }
+    return troubles
+
+
+def _scorer_trouble(session: Session, app: App, now: datetime) -> dict[str, str]:
+    batches = session.scalars(select(Batch).join(LabelSet).where(LabelSet.app_id == app.id).order_by(Batch.id)).all()
+    if error := next((batch.error for batch in batches if batch.error), None):
+        return {"scorer": f"reviews are waiting, since the scorer does not work: {error}"}
+    if batches and now - batches[0].created_at > PATIENCE:
+        return {
+            "scorer": f"reviews have waited for a scorer since {batches[0].created_at.isoformat(timespec='minutes')}"
+        }
+    return {}
+
+
+def _channel_troubles(session: Session, app: App, now: datetime) -> dict[str, str]:
+    stuck = (Delivery.state == DeliveryState.WAITING) & (Delivery.created_at < now - PATIENCE)
+    unsent = select(Delivery).where(Delivery.app_id == app.id, stuck | (Delivery.state == DeliveryState.FAILED))
+    in_use = {each["channel"] for each in app.subscriptions}
+    troubles = {}
+    for delivery in session.scalars(unsent.where(Delivery.channel.in_(in_use)).order_by(Delivery.id)):
+        last_sent = select(func.max(Delivery.sent_at)).where(Delivery.channel == delivery.channel)
+        if (
+            delivery.state == DeliveryState.WAITING
+            or (session.scalar(last_sent) or delivery.created_at) <= delivery.created_at
+        ):
+            cause = delivery.error or "no delivery worker has tried it"
+            troubles[CHANNEL_KEY + delivery.channel] = f"channel {delivery.channel} is not taking notices: {cause}"
+    return troubles

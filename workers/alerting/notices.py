@@ -1,0 +1,90 @@
+"""The kinds of notice, and how one reads."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from models.records import ALL_COMPLAINTS, NO_FEATURE, Severity
+
+
+class NoticeType(StrEnum):
+    OPENED = "incident.opened"
+    UPDATED = "incident.updated"
+    ACKNOWLEDGED = "incident.acknowledged"
+    REMINDER = "incident.reminder"  # an acknowledgement ran out: this pages again
+    RESOLVED = "incident.resolved"
+    MISSED = "incident.missed"
+    MONITORING_RAISED = "monitoring.raised"
+    MONITORING_CLEARED = "monitoring.cleared"
+    DIGEST = "digest"
+    TEST = "test"
+
+    @property
+    def severity(self) -> Severity:
+        if self in (NoticeType.MISSED, NoticeType.DIGEST, NoticeType.TEST):
+            return Severity.INFO
+        return Severity.PAGE if self.startswith("incident.") else Severity.WARNING
+
+
+@dataclass(frozen=True)
+class Notice:
+    key: str  # the same on every attempt
+    body: dict[str, Any]  # as a webhook gets it: `type`, `timestamp` and `data`
+
+    @property
+    def type(self) -> NoticeType:
+        return NoticeType(self.body["type"])
+
+    @property
+    def data(self) -> dict[str, Any]:
+        data: dict[str, Any] = self.body["data"]
+        return data
+
+
+_ENDINGS = {
+    "normal": "back to normal",
+    "new normal": "closed as the new normal",
+    "unknown": "closed with no data to say that it is over",
+    "overtaken": "overtaken by a further rise",
+    "superseded": "closed, as its feature or app is no longer watched",
+}
+
+
+def summary(kind: NoticeType, app: str, data: dict[str, Any]) -> str:
+    """One line, with no review text in it."""
+    if not kind.startswith("incident."):
+        return f"{app}: {'cleared: ' * (kind is NoticeType.MONITORING_CLEARED)}{data['message']}"
+    subject = f"complaints {topic(data)}"
+    if kind is NoticeType.RESOLVED:
+        return f"{app}: {subject}: {_ENDINGS[data['ending']]}"
+    verb = {NoticeType.MISSED: "spiked unseen", NoticeType.REMINDER: "are still spiking"}.get(kind, "are spiking")
+    return f"{app}: {subject} {verb}: {data['observed']} against {data['expected']:g} expected"
+
+
+def topic(facts: dict[str, Any]) -> str:
+    if facts["features"] == [NO_FEATURE]:
+        return "that fit no feature"
+    return "of all kinds" if facts["features"] == [ALL_COMPLAINTS] else f"about {', '.join(facts['features'])}"
+
+
+def details(data: dict[str, Any]) -> list[tuple[str, str]]:
+    """An incident's facts as labelled lines, but for its quotes. Versions come from reviews: escape them."""
+    versions = (
+        f"{each['version']} ({each['share_of_complaints']:.0%} of complaints, {each['share_of_reviews']:.0%} of reviews)"
+        for each in data.get("versions", ())
+    )
+    lines = [
+        ("Onset", data.get("onset", "")),
+        ("Confined to", ", ".join(f"{split} {value}" for split, value in data.get("confined_to", {}).items())),
+        ("Versions", ", ".join(versions)),
+        ("Data", ", ".join(f"{each['source']} {span(each['age_seconds'])} old" for each in data.get("sources", ()))),
+        *((f"Runbook for {feature}", url) for feature, url in data.get("runbooks", {}).items()),
+    ]
+    return [(label, text) for label, text in lines if text]
+
+
+def span(seconds: float) -> str:
+    for unit, size in ("days", 86400), ("h", 3600), ("min", 60):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{max(seconds, 0):.0f} s"

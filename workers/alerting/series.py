@@ -1,0 +1,94 @@
+"""Counts one feature's complaints over windows and baselines, and hands them to the detector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from models.records import ALL_COMPLAINTS, NO_FEATURE
+from workers.alerting import detector
+from workers.alerting.detector import BASELINE, SHORTEST_BASELINE, Counts, Evidence
+from workers.alerting.history import History, Split
+from workers.alerting.periods import DAY, Events, Floats, Ints
+
+# Complaints for each other review, as assumed where a baseline has no reviews.
+_USUAL_ODDS = {ALL_COMPLAINTS: 2.0, NO_FEATURE: 0.5}
+_USUAL_FEATURE_ODDS = 0.05
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Which past a window is held against."""
+
+    left_out: Sequence[tuple[int, int]] = ()
+    end: int | None = None  # by default, the window's start
+    shortest: int = SHORTEST_BASELINE
+
+
+class Series:
+    def __init__(self, history: History, feature: str) -> None:
+        self.history = history
+        self.feature = feature
+        self.complaints = history.complaints[feature]
+        self._events = cache(self._build_events)
+
+    def weigh(
+        self, starts: Ints, ends: Ints, baseline: Baseline, split: Split | None = None, groups: Ints | int = 0
+    ) -> Evidence:
+        """The evidence in each window. With a split, only that of each window's group."""
+        starts, ends = np.broadcast_arrays(starts, ends)
+        sources = [
+            (
+                self.counts(source, starts, ends, baseline),
+                self.counts(source, starts, ends, baseline, split, groups) if split else None,
+            )
+            for source in range(len(self.history.known))
+        ]
+        usual_odds = _USUAL_ODDS.get(self.feature, _USUAL_FEATURE_ODDS)
+        return detector.weigh(sources, self._dispersion(starts, baseline), usual_odds, baseline.shortest)
+
+    def counts(
+        self,
+        source: int,
+        starts: Ints,
+        ends: Ints,
+        baseline: Baseline,
+        split: Split | None = None,
+        groups: Ints | int = 0,
+    ) -> Counts:
+        complaints, reviews = self._events(source, split, False)
+        observed, total = complaints.count(starts, ends, groups), reviews.count(starts, ends, groups)
+        timed_complaints, timed_reviews = self._events(source, split, True)
+        if timed_reviews is not reviews:
+            # A date without a time could lie anywhere in its day.
+            whole_days = (ends - starts) >= DAY
+            observed = np.where(whole_days, observed, timed_complaints.count(starts, ends, groups))
+            total = np.where(whole_days, total, timed_reviews.count(starts, ends, groups))
+
+        usable = self.history.known[source].without(baseline.left_out)
+        past_end = starts if baseline.end is None else np.minimum(starts, baseline.end)
+        past = past_end - BASELINE, past_end
+        past_complaints = complaints.count_within(usable, *past, groups)
+        past_others = reviews.count_within(usable, *past, groups) - past_complaints
+        # An edit moves a review in time and leaves its complaint behind, so a difference can dip below zero.
+        others, past_others = np.maximum(total - observed, 0), np.maximum(past_others, 0)
+        return Counts(observed, others, ends - starts, past_complaints, past_others, usable.length(*past))
+
+    def _build_events(self, source: int, split: Split | None, timed_only: bool) -> tuple[Events, Events]:
+        mine = self.history.events(self.complaints.at, self.complaints.review, source, split, timed_only)
+        return mine, self.history.review_events(source, split, timed_only)
+
+    def _dispersion(self, starts: Ints, baseline: Baseline) -> Floats:
+        last_day = (starts if baseline.end is None else np.minimum(starts, baseline.end)) // DAY
+        first_day, days = last_day.min(), BASELINE // DAY
+        day_starts = np.arange(first_day - days, last_day.max()) * DAY - 1
+        daily = np.zeros((3, len(day_starts)))
+        for source, known in enumerate(self.history.known):
+            usable = known.without(baseline.left_out)
+            span = day_starts, day_starts + DAY
+            complaints, reviews = (each.count_within(usable, *span) for each in self._events(source, None, False))
+            daily += complaints, np.maximum(reviews - complaints, 0), usable.length(*span)
+        rows = np.arange(len(day_starts) - days + 1)[:, None] + np.arange(days)
+        by_day = detector.day_to_day_dispersion(daily[0][rows], daily[1][rows], daily[2][rows] > DAY / 2)
+        return by_day.take(last_day - first_day)
