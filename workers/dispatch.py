@@ -1,0 +1,141 @@
+"""Leases batches of waiting reviews in Postgres, a few for each app in turn, and sends a message for each."""
+
+from datetime import datetime, timedelta
+from itertools import accumulate, takewhile
+
+from redis import RedisError
+from sqlalchemy import ColumnElement, Select, case, delete, exists, func, select, update
+from sqlalchemy.orm import Session
+
+from models.bulk import among
+from models.database import Lock, database_time, lock, transaction
+from models.records import LIVE_AGE
+from models.tables.apps import App, LabelSet, LabelSetState
+from models.tables.reviews import StoredReview
+from models.tables.scores import Batch, Reading, Score, ScoreState
+from producers.celery_app import Queue, Task, redis_client, send
+
+LEASE = timedelta(seconds=20)
+MAX_ATTEMPTS = 5
+
+_UNSTARTED_PER_APP = 2  # in each queue; a worker that starts one makes room for the next
+_BATCH_TOKENS = 24_000
+_MOST_TOKENS_COUNTED = 1000
+_TOKENS_IF_ALREADY_READ = 6
+_ENTAILMENT_COST = 10  # for each feature, against the default scorer
+# A batch that fails is tried in sixteens, then one by one, until the bad review stands alone.
+_REVIEWS_BY_ATTEMPT = {0: _BATCH_TOKENS // _TOKENS_IF_ALREADY_READ, 1: 16}
+
+
+def dispatch() -> None:
+    with transaction() as session:
+        lock(session, Lock.DISPATCH)
+        now = database_time(session)
+        for batch in session.scalars(_expired(now).where(Batch.started)):
+            release(session, batch.id, "the scorer stopped while it held this review")
+        batches = [
+            each
+            for queue in (Queue.LIVE, Queue.BACKFILL)
+            for each in _lost(session, queue, now) + _lease(session, queue, now)
+        ]
+    for batch in batches:
+        send(Task.SCORE_BATCH, Queue(batch.queue), batch.id)
+
+
+def release(session: Session, batch_id: int, error: str | None) -> None:
+    """Put a batch's reviews back in the queue. An error counts against each of them."""
+    changes: dict[str, object] = {"batch_id": None}
+    if error:
+        state = case((Score.attempts + 1 >= MAX_ATTEMPTS, ScoreState.FAILED.value), else_=Score.state)
+        changes |= {"attempts": Score.attempts + 1, "error": error, "state": state}
+    lock_scores(session, batch_id)
+    session.execute(update(Score).where(Score.batch_id == batch_id).values(changes))
+    session.execute(delete(Batch).where(Batch.id == batch_id))
+
+
+def lock_scores(session: Session, batch_id: int) -> dict[int, datetime]:
+    """The reviews that a batch still holds, with their times. Intake locks in the same order."""
+    held = select(Score.review_id, Score.counted_at).where(Score.batch_id == batch_id).order_by(Score.review_id)
+    return dict(session.execute(held.with_for_update()).all())
+
+
+def _expired(now: datetime) -> Select[Batch]:
+    return select(Batch).where(Batch.lease_until < now).with_for_update(skip_locked=True)
+
+
+def _lost(session: Session, queue: Queue, now: datetime) -> list[Batch]:
+    """Expired batches that nobody started. While Redis still holds their messages, more would only pile up."""
+    unstarted = (Batch.queue == queue) & ~Batch.started
+    expired = list(session.scalars(_expired(now).where(unstarted)))
+    if not expired or _messages_in(queue) >= session.execute(select(func.count()).where(unstarted)).scalar_one():
+        return []
+    for batch in expired:
+        batch.lease_until = now + LEASE
+    return expired
+
+
+def _messages_in(queue: Queue) -> float:
+    try:
+        return redis_client().llen(queue.value)
+    except RedisError:
+        return float("inf")
+
+
+def _lease(session: Session, queue: Queue, now: datetime) -> list[Batch]:
+    is_live = Score.counted_at > now - LIVE_AGE
+    free = (
+        (Score.state == ScoreState.WAITING) & Score.batch_id.is_(None) & (is_live if queue is Queue.LIVE else ~is_live)
+    )
+    unstarted = select(func.count()).where(Batch.label_set_id == LabelSet.id, Batch.queue == queue, ~Batch.started)
+    newest_free = (
+        select(Score.counted_at).where(Score.label_set_id == LabelSet.id, free).order_by(Score.counted_at.desc())
+    )
+    wanting = (
+        select(LabelSet, unstarted.scalar_subquery())
+        .join(App)
+        .where(
+            ~App.paused, LabelSet.state != LabelSetState.RETIRED, newest_free.limit(1).scalar_subquery().is_not(None)
+        )
+    )
+    label_sets = session.execute(wanting).all()
+    leased = (
+        _lease_one(session, label_set, queue, free, now)
+        for turn in range(_UNSTARTED_PER_APP)
+        for label_set, waiting in label_sets
+        if waiting <= turn
+    )
+    return [batch for batch in leased if batch]
+
+
+def _lease_one(
+    session: Session, label_set: LabelSet, queue: Queue, free: ColumnElement[bool], now: datetime
+) -> Batch | None:
+    mine = (Score.label_set_id == label_set.id) & free
+    if not (review_ids := _next_reviews(session, label_set, mine)):
+        return None
+    session.add(batch := Batch(label_set_id=label_set.id, queue=queue, lease_until=now + LEASE))
+    session.flush()
+    unlocked = select(Score.review_id).where(mine, among(Score.review_id, review_ids)).with_for_update(skip_locked=True)
+    taken = among(Score.review_id, session.scalars(unlocked).all())
+    session.execute(update(Score).where(Score.label_set_id == label_set.id, taken).values(batch_id=batch.id))
+    return batch
+
+
+def _next_reviews(session: Session, label_set: LabelSet, mine: ColumnElement[bool]) -> list[int]:
+    """The newest, up to a budget of tokens."""
+    size = select(func.octet_length(StoredReview.text)).where(StoredReview.id == Score.review_id).scalar_subquery()
+    tokens: ColumnElement[int] = func.least(size // 4 + _TOKENS_IF_ALREADY_READ, _MOST_TOKENS_COUNTED)
+    most = _REVIEWS_BY_ATTEMPT[0]
+    if label_set.scorer_choice().name == "reference":
+        tokens *= _ENTAILMENT_COST * len(label_set.features)
+    elif label_set.version > 1:
+        tokens = case((exists().where(Reading.review_id == Score.review_id), _TOKENS_IF_ALREADY_READ), else_=tokens)
+    else:
+        most //= 4
+    newest = select(Score.review_id, Score.attempts, tokens).where(mine).order_by(Score.counted_at.desc()).limit(most)
+    rows = session.execute(newest).all()
+    if not rows:
+        return []
+    alike = [row for row in rows if row.attempts == rows[0].attempts][: _REVIEWS_BY_ATTEMPT.get(rows[0].attempts, 1)]
+    fitting = len(list(takewhile(lambda total: total <= _BATCH_TOKENS, accumulate(row[2] for row in alike))))
+    return [row.review_id for row in alike[: max(fitting, 1)]]

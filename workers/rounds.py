@@ -1,0 +1,64 @@
+"""The periodic work. Due times live in Postgres, so a repeated or missed round does no harm."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+
+from models.database import Lock, database_time, transaction, try_lock
+from models.tables.apps import App, users_apps
+from producers.celery_app import Queue, Task, send
+from producers.polling.schedule import due_polls
+from workers.alerting.canary import fly_canary
+from workers.alerting.digest import digest_if_due
+from workers.alerting.monitoring import monitor_app
+from workers.alerting.outbox import wake_channels
+from workers.alerting.watch import apps_to_watch
+from workers.dispatch import dispatch
+from workers.label_sets import follow_scorer_version, promote_rescored, sweep_retired
+
+log = logging.getLogger(__name__)
+
+
+def tick() -> None:
+    """Makes up for every lost message."""
+    _each_of(dispatch, promote_rescored, _wake_detector, wake_channels, _wake_polls)
+
+
+def monitor() -> None:
+    with transaction() as session:
+        apps = [partial(_monitor_app, app.id) for app in users_apps(session)]
+    _each_of(partial(_wake_detector, True), *apps, wake_channels, fly_canary, follow_scorer_version, sweep_retired)
+
+
+def _each_of(*steps: Callable[[], None]) -> None:
+    """One that fails holds up no other."""
+    failures = []
+    for step in steps:
+        try:
+            step()
+        except Exception as error:
+            log.exception("a periodic step failed")
+            failures.append(error)
+    if failures:
+        raise failures[0]
+
+
+def _wake_detector(with_open_incidents: bool = False) -> None:
+    with transaction() as session:
+        app_ids = apps_to_watch(session, with_open_incidents)
+    for app_id in app_ids:
+        send(Task.WATCH_APP, Queue.ALERTING, app_id, with_open_incidents)
+
+
+def _wake_polls() -> None:
+    with transaction() as session:
+        poll_ids = due_polls(session)
+    for poll_id in poll_ids:
+        send(Task.POLL, Queue.POLLING, poll_id)
+
+
+def _monitor_app(app_id: int) -> None:
+    for step in monitor_app, digest_if_due:
+        with transaction() as session:
+            if try_lock(session, Lock.MONITOR, app_id):
+                step(session, session.get_one(App, app_id), database_time(session))

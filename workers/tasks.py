@@ -1,0 +1,32 @@
+"""The Celery tasks. Each is a plain function that takes ids, and is safe to run twice."""
+
+from collections.abc import Callable
+
+from celery import Celery
+
+from producers.celery_app import Task, celery_app
+from producers.polling.run import run_poll
+from workers.alerting.canary import ping_heartbeat
+from workers.alerting.delivery import deliver
+from workers.alerting.watch import watch_app
+from workers.batches import score_batch
+from workers.dispatch import dispatch
+from workers.rounds import monitor, tick
+
+TASKS: dict[Task, Callable[..., None]] = {
+    Task.TICK: tick,
+    Task.MONITOR: monitor,
+    Task.DISPATCH: dispatch,
+    Task.SCORE_BATCH: score_batch,
+    Task.WATCH_APP: watch_app,
+    Task.DELIVER: deliver,
+    Task.PING_HEARTBEAT: ping_heartbeat,
+    Task.POLL: run_poll,
+}
+
+
+def app_with_tasks() -> Celery:
+    app = celery_app()
+    for name, function in TASKS.items():
+        app.task(name=name.value, lazy=False)(function)
+    return app
