@@ -2,8 +2,10 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+
+import orjson
 
 # A review could otherwise move the cursor, retitle the terminal or reverse the rest of a line.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -21,6 +23,17 @@ def show(line: str = "") -> None:
     print(harmless(line), flush=True)
 
 
+def show_json(value: object) -> None:
+    show_json_lines([value], orjson.OPT_INDENT_2)
+
+
+def show_json_lines(values: Iterable[object], style: int = 0) -> None:
+    """Always UTF-8, whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(b"".join(orjson.dumps(value, option=style | orjson.OPT_APPEND_NEWLINE) for value in values))
+    sys.stdout.buffer.flush()
+
+
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
     """Gives a function that takes the fraction done. Only a terminal gets the bar."""
@@ -30,6 +43,6 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as progress:
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task(description, total=1)
         yield lambda fraction: progress.update(task, completed=fraction)

@@ -3,12 +3,14 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from sqlalchemy import text
 
+from gripewatch.demo.receiver import Receiver
 from gripewatch.stack.servers import embedded_servers
 from gripewatch.stack.supervisor import Supervisor
 from migrations.upgrade import declared_schema, upgrade
 from models.database import transaction
 from models.settings import Settings
 from producers.celery_app import redis_client
+from tests.running import Stack
 from tests.support import wait_until
 
 hypothesis_settings.register_profile(
@@ -51,3 +53,19 @@ def database(servers, monkeypatch):
 
     empty()
     return empty
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """A whole `gripewatch up`, started from a folder that has a `models` package of its own."""
+    folder = tmp_path_factory.mktemp("stack")
+    (folder / "models").mkdir()
+    (folder / "models" / "__init__.py").write_text("raise SystemExit('imported from the current folder')")
+    with Stack(folder).running() as running:
+        yield running
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as listening:
+        yield listening

@@ -15,7 +15,9 @@ from models.errors import GripewatchError
 from models.settings import Settings
 
 
-def embedded_servers(settings: Settings) -> list[Service]:
+def embedded_servers(settings: Settings, throwaway: bool = False) -> list[Service]:
+    if throwaway:
+        shutil.rmtree(settings.home / "postgres", ignore_errors=True)
     servers = [] if settings.own_database_url else [_postgres(settings)]
     return servers if settings.own_redis_url else [*servers, _redis(settings)]
 

@@ -79,7 +79,12 @@ class Supervisor:
 
     def start(self, services: Sequence[Service]) -> None:
         """Start one stage. Stages stop in reverse order."""
-        self._stages.append([_Child(service) for service in services])
+        self._stages.append([])
+        self.add(services)
+
+    def add(self, services: Sequence[Service]) -> None:
+        """Start more in the latest stage."""
+        self._stages[-1] += [_Child(service) for service in services]
         self.tend()
 
     def tend(self) -> None:
@@ -111,6 +116,7 @@ class Supervisor:
 
     def _spawn(self, child: _Child) -> None:
         service = child.service
+        launch: dict[str, Any] = {"cwd": self._settings.home, **service.launch}
         with self._log(service).open("ab") as log:
             child.process = subprocess.Popen(
                 service.command,
@@ -119,7 +125,7 @@ class Supervisor:
                 stderr=log,
                 start_new_session=True,  # Ctrl-C reaches only the supervisor, which stops things in order
                 preexec_fn=partial(_die_with_parent, service.stop_signal),
-                **{"cwd": self._settings.home} | service.launch,
+                **launch,
             )
         child.started_at = time.monotonic()
         self._record()

@@ -1,0 +1,3 @@
+from gripewatch.cli.main import main
+
+main()

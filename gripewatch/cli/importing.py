@@ -1,0 +1,42 @@
+from typing import Annotated
+
+import typer
+
+from gripewatch.cli.options import Columns, DayFirst, Encoding, File, Timezone, open_file
+from gripewatch.console import say, show_json_lines
+from models.records import SourceName
+from producers.records import record_of
+
+
+def import_file(
+    app: Annotated[str, typer.Argument(help="The app's name in the config.")],
+    file: File,
+    source: Annotated[
+        SourceName | None,
+        typer.Option(help="Whose history this is. By default the store that the layout shows, else the pushed feed."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only print the review records. Needs no servers.")
+    ] = False,
+    columns: Columns = None,
+    timezone: Timezone = None,
+    day_first: DayFirst = None,
+    encoding: Encoding = None,
+) -> None:
+    """Store a file's reviews and queue them for scoring.
+
+    Importing a file again adds nothing twice. Bad rows are listed, the rest are stored, and the exit status is then 2.
+    """
+    with open_file(file, columns, timezone, day_first, encoding, timed=not dry_run) as opened:
+        if dry_run:
+            for chunk in opened.chunks(1000, "Reading"):
+                show_json_lines(map(record_of, chunk))
+            return
+        from gripewatch.operations.importing import IMPORT_CHUNK, app_id_of, import_reviews
+
+        source = source or opened.source
+        tally = import_reviews(app_id_of(app), source, opened.layout, opened.chunks(IMPORT_CHUNK, "Importing"))
+        say(
+            f"{app} ({source}): {tally.new:,} new, {tally.edited:,} edited, {tally.known:,} already known, "
+            f"{tally.without_text:,} without text, {opened.refused:,} refused"
+        )

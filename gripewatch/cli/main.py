@@ -1,0 +1,83 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from gripewatch.cli import config, importing, replay, scoring, stack, status
+from gripewatch.console import say, show
+from models.errors import BadInputError, GripewatchError
+from models.settings import settings
+
+_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+    "Get started": {"demo": stack.demo},
+    "Watch": {
+        "up": stack.up,
+        "apply": config.apply,
+        "import": importing.import_file,
+        "status": status.status,
+        "retry": status.retry,
+    },
+    "Without servers": {"score": scoring.score, "replay": replay.replay},
+    "Production": {
+        "run": stack.run,
+        "migrate": stack.migrate,
+        "fetch-models": stack.fetch_models,
+        "health": stack.health,
+    },
+}
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+)
+for _panel, _commands in _COMMANDS.items():
+    for _name, _command in _commands.items():
+        app.command(_name, rich_help_panel=_panel)(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        show(version("gripewatch"))
+        raise typer.Exit
+
+
+@app.callback()
+def _gripewatch(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Pages a mobile team when complaints about one feature of their app spike in store reviews."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="gripewatch")
+    except GripewatchError as error:
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, BadInputError) else 1)
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        if (trouble := _database_trouble(error)) is None:
+            raise
+        say(f"error: {trouble}")
+        sys.exit(1)
+
+
+def _database_trouble(error: Exception) -> str | None:
+    from psycopg2 import InterfaceError, OperationalError
+    from psycopg2.errors import UndefinedTable
+
+    cause = getattr(error, "orig", error)
+    if isinstance(cause, UndefinedTable):
+        return "the database is not set up; run `gripewatch migrate`"
+    if not isinstance(cause, OperationalError | InterfaceError):
+        return None
+    if settings().own_database_url or "connection to server" not in str(cause):
+        return f"Postgres: {cause}".strip()
+    return f"gripewatch is not running on {settings().home}; start it with `gripewatch up`"

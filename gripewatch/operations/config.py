@@ -1,0 +1,106 @@
+"""Reads a config file, and loads it into the database."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import model_validator
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from models.config import AppConfig, Config
+from models.database import Lock, database_time, lock, transaction
+from models.records import DEFAULT_FALSE_PAGES_PER_MONTH, SourceName
+from models.schema import PlacedError
+from models.tables.apps import CANARY_APP, App, Channel, Setting, users_apps
+from models.tables.incidents import StoredIncident
+from models.yaml_file import load_yaml
+from producers.intake import source_of, wake_dispatcher
+from producers.polling.schedule import sync_polls
+from producers.stores.registry import check_source
+from workers.alerting.announcing import resolve
+from workers.alerting.canary import CANARY_FEATURES, HEARTBEAT_SETTING
+from workers.alerting.spikes import Ending
+from workers.label_sets import promote_rescored, use_label_set
+from workers.scoring.scorer import SCORER_NAMES
+
+
+class _CheckedConfig(Config):
+    """With the checks that need to know the stores and the scorers."""
+
+    @model_validator(mode="after")
+    def _sources_and_scorers_exist(self) -> Self:
+        for app_index, app in enumerate(self.apps):
+            if app.scorer.name not in SCORER_NAMES:
+                raise PlacedError(f"the scorers are {', '.join(SCORER_NAMES)}", "apps", app_index, "scorer")
+            for index, source in enumerate(app.sources):
+                try:
+                    check_source(source)
+                except PlacedError as error:
+                    raise PlacedError(str(error), "apps", app_index, "sources", index, *error.place) from None
+        return self
+
+
+def read_config(path: Path) -> Config:
+    return load_yaml(path, _CheckedConfig)
+
+
+def apply_config(config: Config) -> list[str]:
+    """All or nothing. Gives a line for each app."""
+    with transaction() as session:
+        lock(session, Lock.CONFIG)
+        for channel in config.channels:
+            session.merge(Channel(name=channel.name, settings=channel.model_dump(mode="json")))
+        lines = [_apply_app(session, app) for app in config.apps]
+        listed = {app.name for app in config.apps}
+        lines += [_pause(session, app) for app in users_apps(session) if app.name not in listed and not app.paused]
+        _apply_heartbeat(session, config)
+    promote_rescored()
+    wake_dispatcher()
+    return lines
+
+
+def _apply_app(session: Session, config: AppConfig) -> str:
+    app = _app(session, config.name)
+    app.paused = False
+    app.false_pages_per_month = config.false_pages_per_month
+    app.subscriptions = [each.model_dump(mode="json") for each in config.channels]
+    rescoring = use_label_set(
+        session, app.id, [each.model_dump() for each in config.features], config.scorer.model_dump()
+    )
+    source_of(session, app.id, SourceName.PUSHED)
+    sync_polls(session, app.id, config.sources)
+    remarks = [f"{len(config.features)} feature{'s' * (len(config.features) > 1)}"]
+    remarks += ["its reviews will be scored again"] * rescoring
+    remarks += ["it has no channel, so nobody will be paged"] * (not config.channels)
+    return f"{app.name}: {'; '.join(remarks)}"
+
+
+def _app(session: Session, name: str) -> App:
+    app = session.scalar(select(App).where(App.name == name))
+    if app is None:
+        session.add(app := App(name=name, false_pages_per_month=DEFAULT_FALSE_PAGES_PER_MONTH, subscriptions=[]))
+        session.flush()
+    lock(session, Lock.INTAKE, app.id)
+    return app
+
+
+def _pause(session: Session, app: App) -> str:
+    lock(session, Lock.WATCH, app.id)
+    app.paused = True
+    now = database_time(session)
+    closed: dict[str, Any] = {"ended_at": int(now.timestamp()), "ending": Ending.SUPERSEDED}
+    for incident in session.scalars(select(StoredIncident).filter_by(app_id=app.id, resolved_at=None)).all():
+        incident.spikes = [spike if spike["ending"] else spike | closed for spike in incident.spikes]
+        resolve(session, app, incident, Ending.SUPERSEDED, now)
+    return f"{app.name}: paused, as the file leaves it out; its reviews are kept"
+
+
+def _apply_heartbeat(session: Session, config: Config) -> None:
+    session.execute(delete(Setting).where(Setting.name == HEARTBEAT_SETTING))
+    canary = _app(session, CANARY_APP)
+    canary.paused = config.heartbeat is None
+    if config.heartbeat:
+        session.add(Setting(name=HEARTBEAT_SETTING, value=config.heartbeat.model_dump(mode="json")))
+        # It is scored as the first app is, so that it needs no model of its own.
+        scorer = config.apps[0].scorer.model_dump() if config.apps else {}
+        use_label_set(session, canary.id, CANARY_FEATURES, scorer)

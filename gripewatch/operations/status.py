@@ -1,0 +1,115 @@
+"""What is running, and where each app stands."""
+
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from redis import RedisError
+from sqlalchemy import func, select
+from sqlalchemy.exc import OperationalError, ProgrammingError
+from sqlalchemy.orm import Session
+
+from gripewatch.stack.liveness import living_roles
+from gripewatch.stack.process_file import recorded_processes
+from gripewatch.stack.roles import Role
+from models.database import database_time, transaction
+from models.settings import settings
+from models.tables.apps import App, label_sets_in_use, users_apps
+from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert, StoredIncident
+from models.tables.reviews import StoredReview
+from models.tables.scores import Score, ScoreState
+from workers.alerting.sources import SourceHealth, is_warming_up, source_health, stale_messages
+
+
+def status() -> dict[str, Any]:
+    processes = [
+        {"role": each.role, "pid": each.process.pid, "name": each.name}
+        for each in recorded_processes(settings())
+        if each.process
+    ]
+    missing = missing_parts()
+    apps = []
+    if "postgres" not in missing:
+        with transaction() as session:
+            now = database_time(session)
+            apps = [_app_status(session, app, now) for app in users_apps(session)]
+    return {"ready": not missing, "apps": apps, "processes": processes, "missing": missing}
+
+
+def missing_parts() -> list[str]:
+    """The servers and roles that do not answer."""
+    missing = []
+    try:
+        with transaction() as session:
+            session.execute(select(App.id).limit(1))
+    except (OperationalError, ProgrammingError):  # down, or not migrated yet
+        missing.append("postgres")
+    try:
+        living = living_roles()
+    except RedisError:
+        return [*missing, "redis"]
+    # A sign of life outlasts its process by some seconds; the supervisor knows better.
+    supervised = {each.name: each.process for each in recorded_processes(settings())}
+    for role in Role:
+        process = supervised.get(role)
+        pids = {pid for _, pid in living[role]}
+        if not pids or (role in supervised and (process is None or process.pid not in pids)):
+            missing.append(role.value)
+    return missing
+
+
+def _app_status(session: Session, app: App, now: datetime) -> dict[str, Any]:
+    def count(table: type[Any], *conditions: Any) -> int:
+        return session.execute(
+            select(func.count()).select_from(table).where(table.app_id == app.id, *conditions)
+        ).scalar_one()
+
+    active, *pending = label_sets_in_use(session, app.id)
+    by_state = select(Score.state, func.count()).where(Score.label_set_id == active.id).group_by(Score.state)
+    scores = dict.fromkeys(ScoreState, 0) | dict(session.execute(by_state).all())
+    reviews = count(StoredReview)
+    sources = [_source_status(session, app, each, now) for each in source_health(session, app.id, now)]
+    alerts = (
+        select(MonitoringAlert.message).filter_by(app_id=app.id, cleared_at=None).order_by(MonitoringAlert.raised_at)
+    )
+    is_judged = any(each["state"] not in ("warming up", "empty") for each in sources)
+    return {
+        "name": app.name,
+        "reviews": reviews,
+        "scored": scores[ScoreState.SCORED],
+        "failed": scores[ScoreState.FAILED],
+        "open_incidents": count(StoredIncident, StoredIncident.live, StoredIncident.resolved_at.is_(None)),
+        "waiting": scores[ScoreState.WAITING],
+        "without_text": max(reviews - sum(scores.values()), 0),
+        "state": "paused" if app.paused else "watching" if is_judged else "warming up",
+        "label_set": active.version,
+        "rescoring": bool(pending),
+        "unsent_notices": count(Delivery, Delivery.state == DeliveryState.WAITING),
+        "alerts": list(session.scalars(alerts)),
+        "sources": sources,
+    }
+
+
+def _source_status(session: Session, app: App, source: SourceHealth, now: datetime) -> dict[str, Any]:
+    if stale_messages(session, app.id, source, now):
+        state = "stale"
+    elif source.newest_review_at is None and not source.polls:
+        state = "empty"
+    elif is_warming_up(session, app.id, source, now):
+        state = "warming up"
+    else:
+        state = "watched" if source.polls or source.coverage[-1][1] is None else "history only"
+    polls = [
+        {name: _plain(value) for name, value in asdict(poll).items() if name not in ("source", "source_id")}
+        for poll in source.polls
+    ]
+    return {"name": source.name, "state": state, "newest_review_at": _plain(source.newest_review_at), "polls": polls}
+
+
+def _plain(value: Any) -> Any:
+    """Times as ISO 8601, and durations as seconds."""
+    if isinstance(value, tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, timedelta):
+        return round(value.total_seconds())
+    return value.isoformat(timespec="seconds") if isinstance(value, datetime) else value

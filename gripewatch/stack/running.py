@@ -1,0 +1,113 @@
+"""Runs one role in this process."""
+
+import logging
+import os
+import socket
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from celery import signals
+
+from gripewatch.stack.liveness import SIGN_EVERY_SECONDS, give_sign_of_life
+from gripewatch.stack.roles import Role
+from models.settings import settings
+from producers.celery_app import Queue, celery_app
+
+# Only prefork enforces time limits and outlives a crash in a task. Threads suit work that waits on a network.
+_POOLS = {
+    Role.SCORER: ([Queue.LIVE, Queue.BACKFILL], "prefork", 1),
+    Role.ALERTING: ([Queue.ALERTING], "prefork", 2),
+    Role.DELIVERY: ([Queue.DELIVERY], "threads", 8),
+    Role.POLLING: ([Queue.POLLING], "threads", 8),
+}
+_TASKS_IN_FLOWER = 20_000
+
+
+def run_role(role: Role, host: str, port: int) -> None:
+    os.environ["GRIPEWATCH_HOME"] = str(settings().home)
+    os.chdir("/")  # Celery imports from the current folder, where a user may have a `models` of their own
+    logging.basicConfig(
+        level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s", stream=sys.stderr
+    )
+    sign = partial(give_sign_of_life, role)
+    if role in _POOLS:
+        _run_worker(role, sign)
+    elif role is Role.BEAT:
+        _run_beat(sign)
+    elif role is Role.FLOWER:
+        _run_flower(host, port, sign)
+    else:
+        _run_web(host, port, sign)
+
+
+def _on(signal: Any, action: Callable[[], None]) -> None:
+    signal.connect(lambda **_: action(), weak=False)
+
+
+def _run_worker(role: Role, sign: Callable[[], None]) -> None:
+    from workers.tasks import app_with_tasks
+
+    queues, pool, concurrency = _POOLS[role]
+    _on(signals.setup_logging, lambda: None)  # ours stands
+    _on(signals.heartbeat_sent, sign)
+    worker = app_with_tasks().Worker(
+        hostname=f"{role}-{os.getpid()}@{socket.gethostname()}",
+        queues=[queue.value for queue in queues],
+        pool=pool,
+        concurrency=concurrency,
+        heartbeat_interval=SIGN_EVERY_SECONDS,
+        without_mingle=True,
+        without_gossip=True,
+        quiet=True,
+    )
+    worker.start()
+    sys.exit(worker.exitcode)
+
+
+def _run_beat(sign: Callable[[], None]) -> None:
+    _on(signals.setup_logging, lambda: None)
+    _on(signals.beat_init, sign)
+    _on(signals.after_task_publish, sign)
+    # The plain scheduler keeps no file: what is due is in Postgres.
+    celery_app().Beat(scheduler="celery.beat:Scheduler", quiet=True).run()
+
+
+def _run_flower(host: str, port: int, sign: Callable[[], None]) -> None:
+    from flower.app import Flower
+    from flower.options import options
+    from flower.urls import settings as flower_settings
+    from flower.views.monitor import Metrics
+    from tornado.ioloop import PeriodicCallback
+    from tornado.web import authenticated
+
+    Metrics.get = authenticated(Metrics.get)  # Flower leaves this one page open
+    options.address, options.port = host, port
+    options.basic_auth = [f"gripewatch:{settings().token()}"]
+    options.read_only, options.enable_events = True, False
+    options.max_tasks, options.purge_offline_workers = _TASKS_IN_FLOWER, 300
+    flower = Flower(capp=celery_app(), options=options, **flower_settings)
+    flower.start_http_server()
+    flower.io_loop.add_callback(sign)
+    PeriodicCallback(sign, SIGN_EVERY_SECONDS * 1000).start()
+    flower.start()
+
+
+def _run_web(host: str, port: int, sign: Callable[[], None]) -> None:
+    import uvicorn
+    from starlette.concurrency import run_in_threadpool
+
+    from gripewatch.web.app import create_app
+
+    config = uvicorn.Config(
+        create_app(settings().token()),
+        host=host,
+        port=port,
+        log_config=None,
+        access_log=False,
+        callback_notify=partial(run_in_threadpool, sign),
+        timeout_notify=SIGN_EVERY_SECONDS - 1,
+        timeout_graceful_shutdown=5,
+    )
+    uvicorn.Server(config).run()

@@ -1,0 +1,111 @@
+"""Runs gripewatch as a user does: as a program, in a folder of its own."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+import yaml
+
+from gripewatch.demo.reviews import FEATURES
+from tests.support import wait_until
+
+PROGRAM = str(Path(sys.executable).with_name("gripewatch"))
+SHARED = Path(__file__).parents[2] / "shared"
+TOKEN = "a test,token:1"
+
+needs_shared_data = pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="../shared/data is absent")
+
+
+def gripewatch(*arguments, env=None, expect=0, **options):
+    done = subprocess.run(
+        [PROGRAM, *map(str, arguments)],
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=600,
+        **options,
+    )
+    assert done.returncode == expect, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Stack:
+    """One `gripewatch up`."""
+
+    def __init__(self, folder, env=None):
+        self.folder = folder
+        self.home = folder / "a home"
+        self.env = {"GRIPEWATCH_HOME": str(self.home), "GRIPEWATCH_TOKEN": TOKEN} | (env or {})
+        self.port, self.flower_port = free_port(), free_port()
+        self.url, self.flower_url = f"http://127.0.0.1:{self.port}", f"http://127.0.0.1:{self.flower_port}"
+        self.process = None
+
+    @contextmanager
+    def running(self, *arguments):
+        command = [
+            PROGRAM,
+            "up",
+            "--port",
+            str(self.port),
+            "--flower-port",
+            str(self.flower_port),
+            *map(str, arguments),
+        ]
+        log = self.folder / "up.log"
+        with log.open("w") as output:
+            self.process = subprocess.Popen(command, env=os.environ | self.env, cwd=self.folder, stderr=output)
+        try:
+            wait_until(lambda: self.process.poll() is not None or "is ready" in log.read_text(), 600)
+            assert self.process.poll() is None, log.read_text()
+            yield self
+        finally:
+            self.process.terminate()
+            self.process.wait(60)
+
+    def run(self, *arguments, **options):
+        return gripewatch(*arguments, env=self.env, cwd=self.folder, **options)
+
+    def apply(self, config, expect=0):
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(config))
+        return self.run("apply", "config.yaml", expect=expect)
+
+    def watch(self, name, receiver, features=FEATURES, **more):
+        """Make this the one app, with a webhook to the receiver."""
+        app = {"name": name, "features": features, "channels": ["oncall"]} | more
+        self.apply({"apps": [app], "channels": [{"name": "oncall", "type": "webhook", "url": receiver.url}]})
+
+    def status(self):
+        return json.loads(self.run("status", "--json").stdout)
+
+    def app(self, name):
+        return next(app for app in self.status()["apps"] if app["name"] == name)
+
+    def scored(self, name, seconds=120):
+        """The app's status once nothing waits."""
+        return wait_until(lambda: (app := self.app(name))["waiting"] == 0 and not app["rescoring"] and app, seconds)
+
+    def request(self, method, path, token=TOKEN, **options):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx.request(method, self.url + path, headers=headers, timeout=60, **options)
+
+    def post(self, name, records, expect=202):
+        response = self.request("POST", f"/api/v1/apps/{name}/reviews", content=json.dumps(records))
+        assert response.status_code == expect, response.text
+        return response.json()
