@@ -31,11 +31,10 @@ def check_source(config: SourceConfig) -> None:
         close = difflib.get_close_matches(config.type, STORES, n=2)
         hint = f"did you mean {' or '.join(close)}? The" if close else "the"
         raise PlacedError(f"{config.type!r} is unknown; {hint} types are {', '.join(STORES)}", "type")
-    needed = (*store.needs, *filter(None, [store.split_by]))
     for field in SourceConfig.model_fields:
-        if field in needed and not getattr(config, field):
+        if field in (*store.needs, store.split_by) and not getattr(config, field):
             raise PlacedError(f"a source of type {store.type} needs `{field}`")
-        if getattr(config, field) and field not in (*_COMMON_FIELDS, *needed, *store.takes):
+        if getattr(config, field) and field not in (*_COMMON_FIELDS, *store.own_fields()):
             raise PlacedError(f"a source of type {store.type} does not take `{field}`", field)
     try:
         app_id_in(config.app, store.source)

@@ -45,6 +45,10 @@ class Store(ABC):
         self.part = part
         self.base_url = config.base_url or self.home
 
+    @classmethod
+    def own_fields(cls) -> tuple[str, ...]:
+        return (*cls.needs, *cls.takes, *filter(None, [cls.split_by]))
+
     @property
     def name(self) -> str:
         return " ".join(filter(None, (self.type, self.app, self.part)))
