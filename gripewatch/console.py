@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import orjson
@@ -21,6 +21,13 @@ def say(message: str) -> None:
 
 def show(line: str = "") -> None:
     print(harmless(line), flush=True)
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    lines = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        show("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def show_json(value: object) -> None:

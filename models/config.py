@@ -6,7 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from models.channel_config import ChannelConfig, Url
 from models.features import FeatureList, FeaturesFile
-from models.records import ALL_COMPLAINTS, DEFAULT_FALSE_PAGES_PER_MONTH, NO_FEATURE, Severity
+from models.records import CATCH_ALLS, DEFAULT_FALSE_PAGES_PER_MONTH, Severity
 from models.schema import Name, PlacedError, Strict, refuse_repeats, relative_to_file
 from models.source_config import SourceConfig
 from models.yaml_file import load_yaml
@@ -63,7 +63,7 @@ class AppConfig(Strict):
 
     @model_validator(mode="after")
     def _routed_features_exist(self) -> Self:
-        names = {NO_FEATURE, ALL_COMPLAINTS, *(feature.name for feature in self.features)}
+        names = {*CATCH_ALLS, *(feature.name for feature in self.features)}
         for index, subscription in enumerate(self.channels):
             for position, name in enumerate(subscription.features or ()):
                 if name not in names:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, model_validator
 
-from models.records import ALL_COMPLAINTS, NO_FEATURE, Feature
+from models.records import CATCH_ALLS, Feature
 from models.schema import PlacedError, PlainUrl, Strict, refuse_repeats
 from models.yaml_file import load_yaml
 
@@ -30,7 +30,7 @@ def _distinct(features: list[FeatureConfig]) -> list[FeatureConfig]:
     refuse_repeats((each.name for each in features), "a feature")
     taken = {each.name for each in features}
     for index, feature in enumerate(features):
-        if feature.name in (NO_FEATURE, ALL_COMPLAINTS):
+        if feature.name in CATCH_ALLS:
             raise PlacedError("that name is reserved", index, "name")
         if feature.was and feature.was != feature.name:
             if feature.was in taken:

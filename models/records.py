@@ -10,6 +10,7 @@ LIVE_AGE = timedelta(hours=72)  # a younger review is scored first, and can page
 # The detector watches these two beside an app's own features.
 NO_FEATURE = "(no feature)"
 ALL_COMPLAINTS = "(all complaints)"
+CATCH_ALLS = (NO_FEATURE, ALL_COMPLAINTS)
 
 
 class Severity(StrEnum):

@@ -176,7 +176,8 @@ def _store(
     session.execute(delete(Score).where(Score.batch_id == batch_id))
     mine = (StoredComplaint.label_set_id == label_set.id) & among(StoredComplaint.review_id, held)
     session.execute(delete(StoredComplaint).where(mine))
-    copy_rows(session, Score, ["review_id", "label_set_id", "counted_at", "state", "scored_at", "language", "copy_key"], scores)
+    columns = ["review_id", "label_set_id", "counted_at", "state", "scored_at", "language", "copy_key"]
+    copy_rows(session, Score, columns, scores)
     columns = ["review_id", "label_set_id", "feature", "counted_at", "score", "passage_start", "passage_end"]
     copy_rows(session, StoredComplaint, columns, complaints)
     _keep_readings(session, read)

@@ -2,14 +2,14 @@ from typing import Annotated
 
 import typer
 
-from gripewatch.cli.options import Columns, DayFirst, Encoding, File, Timezone, open_file
+from gripewatch.cli.options import App, Columns, DayFirst, Encoding, File, Timezone, open_file
 from gripewatch.console import say, show_json_lines
 from models.records import SourceName
 from producers.records import record_of
 
 
 def import_file(
-    app: Annotated[str, typer.Argument(help="The app's name in the config.")],
+    app: App,
     file: File,
     source: Annotated[
         SourceName | None,

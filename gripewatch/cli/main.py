@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gripewatch.cli import config, importing, replay, scoring, stack, status
+from gripewatch.cli import assessing, channels, config, evaluating, importing, incidents, replay, scoring, stack, status
 from gripewatch.console import say, show
 from models.errors import BadInputError, GripewatchError
 from models.settings import settings
@@ -21,7 +21,19 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "status": status.status,
         "retry": status.retry,
     },
-    "Without servers": {"score": scoring.score, "replay": replay.replay},
+    "On call": {
+        "incidents": incidents.incidents,
+        "incident": incidents.incident,
+        "acknowledge": incidents.acknowledge,
+        "silence": incidents.silence,
+    },
+    "Analyse": {
+        "score": scoring.score,
+        "evaluate": evaluating.evaluate,
+        "replay": replay.replay,
+        "detectability": assessing.detectability,
+        "release": assessing.release,
+    },
     "Production": {
         "run": stack.run,
         "migrate": stack.migrate,
@@ -36,6 +48,7 @@ app = typer.Typer(
 for _panel, _commands in _COMMANDS.items():
     for _name, _command in _commands.items():
         app.command(_name, rich_help_panel=_panel)(_command)
+app.add_typer(channels.app, name="channels", rich_help_panel="Watch")
 
 
 def _show_version(asked: bool) -> None:

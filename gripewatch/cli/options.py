@@ -21,6 +21,7 @@ _READING = "Reading the file"
 _SCORING = "Scoring"
 FILE_HELP = "Reviews as CSV, TSV, Excel, Parquet, JSON or JSON Lines, gzipped or not; `-` is standard input."
 
+App = Annotated[str, typer.Argument(help="The app's name in the config.")]
 File = Annotated[Path, typer.Argument(help=FILE_HELP, allow_dash=True, readable=False)]
 Columns = Annotated[
     list[str] | None,

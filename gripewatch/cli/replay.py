@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gripewatch.cli.assessing import show_detectability
 from gripewatch.cli.notices import show_incident
 from gripewatch.cli.options import (
     FEATURES_HELP,
@@ -19,10 +20,11 @@ from gripewatch.cli.options import (
     Timezone,
     open_file,
 )
-from gripewatch.console import progress_bar, show, show_json
+from gripewatch.console import progress_bar, show, show_json, show_table
 from gripewatch.operations.scoring import chunk_size, findings_for
 from models.errors import BadInputError
 from models.records import DEFAULT_FALSE_PAGES_PER_MONTH, ScorerChoice
+from workers.alerting.notices import headline
 from workers.scoring.loading import load_scorer
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ def replay(
             min=0.001, max=30, help=f"The budget. By default the app's own, or {DEFAULT_FALSE_PAGES_PER_MONTH}."
         ),
     ] = None,
+    chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it to a .png, .svg or .pdf file.")] = None,
     as_json: AsJson = False,
     scorer_name: ScorerName = "default",
     model: Model = None,
@@ -51,12 +54,14 @@ def replay(
     day_first: DayFirst = None,
     encoding: Encoding = None,
 ) -> None:
-    """List the pages that a history of reviews would have sent, had it arrived live."""
+    """List the pages that a history of reviews would have sent, had it arrived live, beside those of Sentry's rule and EARS."""
     from gripewatch.operations import replay as operation
     from models.features import load_features
 
+    if chart and chart.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise BadInputError(f"--chart takes a file that ends in .png, .svg or .pdf, not {chart}")
     if app and not file and not features:
-        _report(operation.replay_app(app, false_pages_per_month), as_json)
+        _report(operation.replay_app(app, false_pages_per_month), as_json, chart)
         return
     if app or not file or not features:
         raise BadInputError("give either FILE with --features, or --app")
@@ -69,24 +74,38 @@ def replay(
             history, quoter = operation.scored_history(
                 entries, opened.source, label_set, score, chunk_size(scorer_name), progress
             )
-        _report(operation.replay(history, quoter, false_pages_per_month or DEFAULT_FALSE_PAGES_PER_MONTH), as_json)
+        _report(
+            operation.replay(history, quoter, false_pages_per_month or DEFAULT_FALSE_PAGES_PER_MONTH), as_json, chart
+        )
 
 
-def _report(result: "Replay", as_json: bool) -> None:
-    from workers.alerting.notices import topic
-    from workers.alerting.periods import moment
+def _report(result: "Replay", as_json: bool, chart: Path | None) -> None:
+    from workers.alerting.periods import MONTH, moment
 
-    first, last = moment(int(result.history.at[0])), moment(int(result.history.at[-1]))
+    start, end = result.history.at[[0, -1]].tolist()
     if as_json:
-        span = {"reviews": len(result.history.at), "from": first.isoformat(), "until": last.isoformat()}
-        show_json({"incidents": result.incidents} | span)
-        return
-    for incident in result.incidents:
-        headline = f"complaints {topic(incident)}: {incident['observed']} against {incident['expected']:g} expected"
-        show_incident(f"{incident['paged_at']}  {headline}", incident)
-        ended = f"{incident['resolved_at']} ({incident['ending']})" if incident["ending"] else "not by the last review"
-        show(f"  Ended: {ended}, with {incident['complaints_in_all']} complaints in all\n")
-    pages = len(result.incidents)
-    show(
-        f"{pages} page{'s' * (pages != 1)} from {len(result.history.at):,} reviews, {first:%Y-%m-%d} to {last:%Y-%m-%d}."
-    )
+        rivals = {
+            name: [{"paged_at": moment(at), "feature": feature} for at, feature in pages]
+            for name, pages in result.rivals.items()
+        }
+        extent = {"reviews": len(result.history.at), "from": moment(start), "until": moment(end)}
+        show_json({"incidents": result.incidents, **extent, "rivals": rivals, "detectability": result.detectability})
+    else:
+        for incident in result.incidents:
+            show_incident(f"{incident['paged_at']}  {headline(incident)}", incident)
+            ended = (
+                f"{incident['resolved_at']} ({incident['ending']})" if incident["ending"] else "not by the last review"
+            )
+            show(f"  Ended: {ended}, with {incident['complaints_in_all']} complaints in all\n")
+        show_detectability(result.detectability)
+        show(f"\nFrom {len(result.history.at):,} reviews, {moment(start):%Y-%m-%d} to {moment(end):%Y-%m-%d}:")
+        counts = {"gripewatch": len(result.pages)} | {name: len(pages) for name, pages in result.rivals.items()}
+        months = max((end - start) / MONTH, 1)
+        show_table(
+            ("Rule", "Pages", "A month"),
+            [(name, str(count), f"{count / months:.2f}") for name, count in counts.items()],
+        )
+    if chart:
+        from gripewatch.operations.chart import draw_replay
+
+        draw_replay(result, chart)

@@ -45,9 +45,7 @@ def score(
             reviews += len(chunk)
             complaints.update(complaint.feature for finding in findings for complaint in finding.complaints)
         commonest = ", ".join(f"{feature} {count:,}" for feature, count in complaints.most_common(5))
-        say(
-            f"Reviews: {reviews:,}. Complaints: {complaints.total():,}{f' (most about {commonest})' if commonest else ''}."
-        )
+        say(f"Reviews: {reviews:,}. Complaints: {complaints.total():,}" + (f" ({commonest})." if commonest else "."))
 
 
 def _line(review: Review, finding: Finding) -> dict[str, Any]:

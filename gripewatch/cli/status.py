@@ -1,8 +1,6 @@
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from gripewatch.cli.options import AsJson
+from gripewatch.cli.options import App, AsJson
 from gripewatch.console import say, show, show_json
 from workers.alerting.notices import span
 
@@ -25,7 +23,7 @@ def status(as_json: AsJson = False) -> None:
         _show_app(app)
 
 
-def retry(app: Annotated[str, typer.Argument(help="The app's name in the config.")]) -> None:
+def retry(app: App) -> None:
     """Queue an app's failed reviews again, and the refused notices that still matter."""
     from gripewatch.operations.retrying import retry_failed
 

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc
 
+from models.records import CATCH_ALLS
 from workers.alerting.periods import DAY, HOUR, MONTH, Flags, Floats, Ints
 
 WINDOWS = np.array([1, 3, 12, 24, 72, 168]) * HOUR
 BASELINE = 28 * DAY
 SHORTEST_BASELINE = 2 * DAY
-FEWEST_COMPLAINTS = 4
+
+_FEWEST_COMPLAINTS = 4
+_FEWEST_IN_CATCH_ALL = 8  # so that a spike with a feature to its name is found by that name first
+_LEAST_RISE = 1.5
 
 _PRIOR_COMPLAINTS = 0.5  # so that a baseline of zero expects little, and not nothing
 _PRIOR_DISPERSION = 0.1
@@ -58,13 +62,25 @@ class Evidence:
         return np.where(self.observed > self.expected, rate, np.inf)
 
 
-def allowance(false_pages_per_month: float, features: int, confined: bool) -> float:
-    """The false alarms a month that one window of one feature may have."""
-    return false_pages_per_month * (_CONFINED_SHARE if confined else _SHARE_OF_BUDGET) / features
+@dataclass(frozen=True)
+class Bar:
+    """What a window must clear to be a spike."""
+
+    false_alarms_per_month: float
+    fewest: int
+    least_rise: float = _LEAST_RISE
+
+    def margins(self, evidence: Evidence, confined: bool = False) -> Floats:
+        """Above 1 for a spike, and the higher the surer."""
+        allowed = self.false_alarms_per_month * (_CONFINED_SHARE if confined else 1)
+        is_large = evidence.observed >= np.maximum(self.fewest, self.least_rise * evidence.expected)
+        return np.where(is_large, allowed / np.maximum(evidence.false_alarms_per_month(), 1e-300), 0)
 
 
-def is_warm(counts: Counts, shortest_baseline: int) -> Flags:
-    return counts.baseline_seconds >= shortest_baseline
+def bar_for(feature: str, features: int, false_pages_per_month: float) -> Bar:
+    """The budget is the whole app's, so its features share it."""
+    fewest = _FEWEST_IN_CATCH_ALL if feature in CATCH_ALLS else _FEWEST_COMPLAINTS
+    return Bar(false_pages_per_month * _SHARE_OF_BUDGET / features, fewest)
 
 
 def weigh(
@@ -74,7 +90,7 @@ def weigh(
     shape = sources[0][0].complaints.shape
     observed, expected, variance = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
     for whole, part in sources:
-        warm = is_warm(whole, shortest_baseline)
+        warm = whole.baseline_seconds >= shortest_baseline
         mean, spread = _expect_in_part(whole, part, usual_odds) if part else _expect(whole, usual_odds)
         # A short baseline is itself only a few days' luck.
         spread = spread + dispersion * DAY / np.maximum(whole.baseline_seconds, DAY)

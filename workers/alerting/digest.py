@@ -9,7 +9,7 @@ from models.records import Severity
 from models.tables.apps import App, label_sets_in_use
 from workers.alerting.facts import incident_facts
 from workers.alerting.incidents import Incident
-from workers.alerting.notices import NoticeType, topic
+from workers.alerting.notices import NoticeType, headline
 from workers.alerting.outbox import post, subscribed_channels
 from workers.alerting.periods import seconds
 from workers.alerting.series import Series
@@ -28,9 +28,7 @@ def digest_if_due(session: Session, app: App, now: datetime) -> None:
     app.digested_at = now
     label_set, sources = label_sets_in_use(session, app.id)[0], source_health(session, app.id, now)
     # A store's delay would otherwise keep its reviews out of every digest.
-    since = (
-        now - _EVERY - max((poll.delay for each in sources for poll in each.polls if poll.delay), default=timedelta())
-    )
+    since = now - _EVERY - max(source.delay for source in sources)
     history = load_history(session, label_set, sources, since)
     _, incidents = known_incidents(session, app.id, now - REACH)
     rises = []
@@ -44,6 +42,6 @@ def digest_if_due(session: Session, app: App, now: datetime) -> None:
             )
     if rises:
         features = sorted({feature for rise in rises for feature in rise["features"]})
-        listed = "; ".join(f"{rise['observed']} {topic(rise)} against {rise['expected']:g} expected" for rise in rises)
+        listed = "; ".join(map(headline, rises))
         facts = {"features": features, "message": f"complaints rose, but too little to page: {listed}", "rises": rises}
         post(session, app, NoticeType.DIGEST, uuid4(), facts, subscribed_channels(app, Severity.INFO, features), now)

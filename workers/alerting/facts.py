@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtrc
 
-from models.records import NO_FEATURE
+from models.records import CATCH_ALLS, NO_FEATURE
 from workers.alerting.history import Complaints, History, Split
 from workers.alerting.incidents import Incident
 from workers.alerting.periods import HOUR, Ints, moment
 from workers.alerting.series import Series
-from workers.alerting.spikes import CATCH_ALLS, Spike, baseline_after, complaints_in, group_of, strongest_stretch
+from workers.alerting.spikes import Spike, baseline_after, complaints_in, group_of, strongest_stretch
 
 QUOTES = 3
 _QUOTE_LENGTH = 300

@@ -6,12 +6,14 @@ from uuid import UUID, uuid4
 
 import numpy as np
 
+from models.records import CATCH_ALLS
 from workers.alerting.history import History
 from workers.alerting.periods import DAY
 from workers.alerting.series import Series
-from workers.alerting.spikes import CATCH_ALLS, Ending, Spike, complaints_in, follow
+from workers.alerting.spikes import Ending, Spike, complaints_in, follow
 
 _SHARED_REVIEWS = 1 / 3
+_NAMING_SECONDS = DAY // 2  # a feature that rises this soon after a page for "all complaints" is its cause
 
 
 @dataclass(eq=False)
@@ -62,7 +64,7 @@ def _belongs(history: History, spike: Spike, incident: Incident) -> bool:
         return True
     named = [each for each in going_on if each.feature not in CATCH_ALLS and each.feature in history.features]
     if not named:
-        return spike.onset <= incident.found_at + DAY // 8  # the page already told of this rise
+        return spike.onset <= incident.found_at + _NAMING_SECONDS
     mine = complaints_in(Series(history, spike.feature), spike, spike.found_at).review
     theirs = np.concatenate([history.complaints[each.feature].review for each in named])
     return bool(np.isin(mine, theirs).mean() >= _SHARED_REVIEWS)

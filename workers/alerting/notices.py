@@ -61,6 +61,10 @@ def summary(kind: NoticeType, app: str, data: dict[str, Any]) -> str:
     return f"{app}: {subject} {verb}: {data['observed']} against {data['expected']:g} expected"
 
 
+def headline(facts: dict[str, Any]) -> str:
+    return f"{facts['observed']} complaints {topic(facts)} against {facts['expected']:g} expected"
+
+
 def topic(facts: dict[str, Any]) -> str:
     if facts["features"] == [NO_FEATURE]:
         return "that fit no feature"
@@ -69,10 +73,8 @@ def topic(facts: dict[str, Any]) -> str:
 
 def details(data: dict[str, Any]) -> list[tuple[str, str]]:
     """An incident's facts as labelled lines, but for its quotes. Versions come from reviews: escape them."""
-    versions = (
-        f"{each['version']} ({each['share_of_complaints']:.0%} of complaints, {each['share_of_reviews']:.0%} of reviews)"
-        for each in data.get("versions", ())
-    )
+    shares = "{version} ({share_of_complaints:.0%} of complaints, {share_of_reviews:.0%} of reviews)"
+    versions = (shares.format_map(each) for each in data.get("versions", ()))
     lines = [
         ("Onset", data.get("onset", "")),
         ("Confined to", ", ".join(f"{split} {value}" for split, value in data.get("confined_to", {}).items())),

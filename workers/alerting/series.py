@@ -45,6 +45,11 @@ class Series:
             )
             for source in range(len(self.history.known))
         ]
+        return self.weigh_counts(sources, starts, baseline)
+
+    def weigh_counts(
+        self, sources: Sequence[tuple[Counts, Counts | None]], starts: Ints, baseline: Baseline
+    ) -> Evidence:
         usual_odds = _USUAL_ODDS.get(self.feature, _USUAL_FEATURE_ODDS)
         return detector.weigh(sources, self._dispersion(starts, baseline), usual_odds, baseline.shortest)
 

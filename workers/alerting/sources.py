@@ -29,6 +29,10 @@ class SourceHealth:
     polls: list[PollHealth] = field(default_factory=list)
     last_pushed_at: datetime | None = None
 
+    @property
+    def delay(self) -> timedelta:
+        return max((poll.delay for poll in self.polls if poll.delay), default=timedelta())
+
 
 def source_health(session: Session, app_id: int, now: datetime) -> list[SourceHealth]:
     polls = poll_health(session, app_id, now)

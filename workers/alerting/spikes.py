@@ -1,23 +1,19 @@
 """Follows one feature through time: where its spikes begin, and where they end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 from scipy.special import pdtr
 
-from models.records import ALL_COMPLAINTS, NO_FEATURE
-from workers.alerting.detector import FEWEST_COMPLAINTS, WINDOWS, allowance
+from workers.alerting.detector import WINDOWS, Bar, bar_for
 from workers.alerting.history import Complaints, Split
 from workers.alerting.periods import DAY, FOREVER, HOUR, Events, Ints
 from workers.alerting.series import Baseline, Series
 
 LONGEST_SPIKE = 14 * DAY
 
-CATCH_ALLS = (NO_FEATURE, ALL_COMPLAINTS)
-_FEWEST_IN_CATCH_ALL = 8  # so that a spike with a feature to its name is found by that name first
-_LEAST_RISE = 1.5
 _LEAST_FURTHER_RISE = 3.0
 _CALM_WINDOWS = np.array([DAY, 3 * DAY])
 _LONGEST_DELAY = 3 * DAY
@@ -77,8 +73,8 @@ def first_rise(
     series: Series, start: int, end: int, before: Sequence[Spike], false_pages_per_month: float
 ) -> Spike | None:
     spent_until = max((each.end for each in before), default=0)
-    rises = _rises(series, start, end, spent_until, baseline_after(before), false_pages_per_month, _LEAST_RISE)
-    return next(rises, None)
+    bar = bar_for(series.feature, len(series.history.features), false_pages_per_month)
+    return _first_over(bar, series, start, end, spent_until, baseline_after(before))
 
 
 def baseline_after(spikes: Sequence[Spike]) -> Baseline:
@@ -108,44 +104,47 @@ def strongest_stretch(lengths: Ints, expected_per_second: float) -> int:
 
 def _further_rise(series: Series, spike: Spike, since: int, now: int, false_pages_per_month: float) -> Spike | None:
     own_level = Baseline([(0, spike.onset - 1)], shortest=DAY)
-    start, end = max(since, spike.found_at), min(now, spike.end)
-    return next(_rises(series, start, end, spike.found_at, own_level, false_pages_per_month, _LEAST_FURTHER_RISE), None)
+    bar = replace(
+        bar_for(series.feature, len(series.history.features), false_pages_per_month), least_rise=_LEAST_FURTHER_RISE
+    )
+    return _first_over(bar, series, max(since, spike.found_at), min(now, spike.end), spike.found_at, own_level)
 
 
-def _rises(
-    series: Series, start: int, end: int, spent_until: int, baseline: Baseline, budget: float, least_rise: float
-) -> Iterator[Spike]:
-    """The first complaint, in each block of them, at which some window is too high."""
-    history = series.history
-    fewest = _FEWEST_IN_CATCH_ALL if series.feature in CATCH_ALLS else FEWEST_COMPLAINTS
+def _first_over(bar: Bar, series: Series, start: int, end: int, spent_until: int, baseline: Baseline) -> Spike | None:
+    """No window reaches back past `spent_until`: those complaints have had their page."""
     candidates = series.complaints.between(start, end)
     if not len(candidates.at):
-        return
+        return None
     reach = np.maximum(candidates.at - WINDOWS[-1], spent_until)
-    candidates = candidates.where(Events(series.complaints.at).count(reach, candidates.at) >= fewest)
+    candidates = candidates.where(Events(series.complaints.at).count(reach, candidates.at) >= bar.fewest)
     for offset in range(0, len(candidates.at), _BLOCK):
         block = candidates.where(slice(offset, offset + _BLOCK))
-        ends = block.at[:, None]
-        starts = np.maximum(ends - WINDOWS, spent_until)
-        found = []
-        for split in (None, *history.splits):
-            groups = history.codes[split][block.review][:, None] if split else 0
-            evidence = series.weigh(starts, ends, baseline, split, groups)
-            rate = evidence.false_alarms_per_month()
-            high = (evidence.observed >= np.maximum(fewest, least_rise * evidence.expected)) & (groups >= 0)
-            high &= rate < allowance(budget, len(history.features), confined=split is not None)
-            if not high.any():
-                continue
-            row = int(high.any(1).argmax())
-            window = int(np.where(high[row], rate[row], np.inf).argmin())
-            value = history.names[split][history.codes[split][block.review[row]]] if split else None
-            spike = Spike(series.feature, int(starts[row, window]) + 1, int(block.at[row]), split, value)
-            times = complaints_in(series, spike, spike.found_at).at[::-1]
-            usual = evidence.expected[row, window] / evidence.seconds[row, window]
-            spike.onset = int(times[max(strongest_stretch(spike.found_at - times, usual), fewest - 1)])
-            found.append(spike)
-        if found:
-            yield min(found, key=lambda each: each.found_at)
+        found = (
+            _first_in(block, bar, series, spent_until, baseline, split) for split in (None, *series.history.splits)
+        )
+        if first := min(filter(None, found), key=lambda spike: spike.found_at, default=None):
+            return first
+    return None
+
+
+def _first_in(
+    block: Complaints, bar: Bar, series: Series, spent_until: int, baseline: Baseline, split: Split | None
+) -> Spike | None:
+    groups = series.history.codes[split][block.review][:, None] if split else 0
+    ends = block.at[:, None]
+    starts = np.maximum(ends - WINDOWS, spent_until)
+    evidence = series.weigh(starts, ends, baseline, split, groups)
+    margins = np.where(groups >= 0, bar.margins(evidence, confined=split is not None), 0)
+    if margins.max() <= 1:
+        return None
+    row = int((margins.max(1) > 1).argmax())
+    window = int(margins[row].argmax())
+    value = series.history.names[split][series.history.codes[split][block.review[row]]] if split else None
+    spike = Spike(series.feature, int(starts[row, window]) + 1, int(block.at[row]), split, value)
+    times = complaints_in(series, spike, spike.found_at).at[::-1]
+    usual = evidence.expected[row, window] / evidence.seconds[row, window]
+    spike.onset = int(times[max(strongest_stretch(spike.found_at - times, usual), bar.fewest - 1)])
+    return spike
 
 
 def _close(series: Series, spike: Spike, before: Sequence[Spike], now: int) -> None:

@@ -1,0 +1,72 @@
+import re
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+
+from gripewatch.cli.notices import show_incident
+from gripewatch.cli.options import App, AsJson
+from gripewatch.console import say, show, show_json
+from models.errors import BadInputError
+from workers.alerting.notices import headline
+
+IncidentId = Annotated[str, typer.Argument(metavar="ID", help="The incident's id, or the start of it.")]
+Duration = Annotated[str, typer.Option("--for", metavar="TIME", help="Such as 30m, 4h or 2d; at most 14d.")]
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+def incidents(
+    app: Annotated[str | None, typer.Argument(help="Only this app's.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many to list.")] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List incidents: the open ones first, then the newest."""
+    from gripewatch.operations.incidents import list_incidents
+
+    found = list_incidents(app, limit)
+    if as_json:
+        show_json({"incidents": found})
+        return
+    for each in found:
+        show(f"{each['id'][:8]}  {each['onset']}  {each['state']:12}  {each['app']}: {headline(each)}")
+    if not found:
+        show("No incidents.")
+
+
+def incident(incident_id: IncidentId, as_json: AsJson = False) -> None:
+    """Show one incident, with its timeline and deliveries."""
+    from gripewatch.operations.incidents import incident_with_timeline
+
+    found = incident_with_timeline(incident_id)
+    if as_json:
+        show_json(found)
+        return
+    show_incident(f"{found['app']} ({found['state']}): {headline(found)}", found)
+    show()
+    for line in found["timeline"]:
+        show(f"{line['at']}  {line['event']:14} {line['detail']}".rstrip())
+
+
+def acknowledge(incident_id: IncidentId, duration: Duration = "4h") -> None:
+    """Say that someone is on an incident. If it is still open when that runs out, it pages again."""
+    from gripewatch.operations import incidents as operation
+
+    say(f"Acknowledged until {operation.acknowledge(incident_id, _duration(duration))}.")
+
+
+def silence(
+    app: App,
+    feature: Annotated[str | None, typer.Option(metavar="NAME", help="Only this feature.")] = None,
+    duration: Duration = "4h",
+) -> None:
+    """Hold back an app's pages for a while; `--for 0m` lifts it. An incident that is still open then pages."""
+    from gripewatch.operations import incidents as operation
+
+    say(f"Silenced until {operation.silence(app, feature, _duration(duration))}.")
+
+
+def _duration(text: str) -> timedelta:
+    if not (found := re.fullmatch(r"(\d{1,6}) ?([smhd])", text.strip().lower())):
+        raise BadInputError(f"--for takes a time such as 30m, 4h or 2d, not {text!r}")
+    return timedelta(**{_UNITS[found[2]]: int(found[1])})

@@ -1,0 +1,63 @@
+"""Reads a labelled file: JSON Lines of review records, each with the features that it complains about."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from models.errors import BadInputError, FieldError
+from models.records import Feature, Review
+from producers.records import review_from
+from workers.scoring.evaluation import Truth
+
+
+def read_labelled(path: Path, truth_path: Path | None, features: Sequence[Feature]) -> list[tuple[Review, Truth]]:
+    """The labels may stand in a second file, joined by id."""
+    names = {feature.name.casefold(): feature.name for feature in features}
+    by_id = {str(record.get("id")): (place, record) for place, record in _records(truth_path)} if truth_path else {}
+    labelled = []
+    for place, record in _records(path):
+        try:
+            review = review_from(record, timed=False)
+        except FieldError as error:
+            raise BadInputError(f"{place}: {error}") from None
+        if truth_path and review.id not in by_id:
+            raise BadInputError(f"{place}: {truth_path} has no line with the id {review.id!r}")
+        place, labels = by_id.get(review.id or "", (place, record))
+        truth = Truth(
+            _known(labels.get("complaints"), names, f"{place}: complaints"),
+            _known(labels.get("unjudged", []), names, f"{place}: unjudged"),
+        )
+        labelled.append((review, truth))
+    if not labelled:
+        raise BadInputError(f"{path}: there are no reviews in it")
+    return labelled
+
+
+def _records(path: Path) -> list[tuple[str, dict[str, Any]]]:
+    try:
+        content = path.read_bytes()
+        lines = content.decode(json.detect_encoding(content)).split("\n")
+    except (OSError, UnicodeError) as error:
+        raise BadInputError(f"{path}: {getattr(error, 'strerror', 'is not Unicode text')}") from None
+    records = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise BadInputError(f"{path}, line {number}: is not a JSON object; a labelled file is JSON Lines")
+        records.append((f"{path}, line {number}", record))
+    return records
+
+
+def _known(listed: Any, names: dict[str, str], place: str) -> list[str]:
+    if not isinstance(listed, list):
+        raise BadInputError(f"{place}: must be a list of feature names, empty if there are none")
+    for name in listed:
+        if str(name).strip().casefold() not in names:
+            raise BadInputError(f"{place}: {name!a} is not in the features file")
+    return [names[str(name).strip().casefold()] for name in listed]
