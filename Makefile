@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The minor version that pyproject.toml asks for.
+TORCH := torch==2.13.*
+
+.PHONY: install demo test lint
+
+install: .venv/installed
+
+demo: .venv/installed
+	$(BIN)/gripewatch demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gripewatch needs Python 3.11 or newer; try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	@# On Linux, plain torch brings gigabytes of CUDA. Without a GPU, take a CPU build: one that pip
+	@# can already see, else PyTorch's own. If there is none, the next step installs the plain one.
+	@if [ "$$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
+		echo "No GPU found: installing a CPU build of torch"; \
+		$(BIN)/pip install --quiet --no-deps 'torch==2.13.0+cpu' 2>/dev/null \
+		|| $(BIN)/pip install --quiet --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu '$(TORCH)' \
+		|| echo "No CPU build of torch is within reach"; \
+	fi
+	$(BIN)/pip install --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
