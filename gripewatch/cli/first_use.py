@@ -25,7 +25,7 @@ def _source_option(text: str, metavar: str) -> object:
 def init(
     targets: Annotated[
         list[str],
-        typer.Argument(metavar="URL_OR_FILE...", help="The app's page in each store, or an export of its reviews."),
+        typer.Argument(metavar="URL_OR_FILE", help="The app's page in each store, or an export of its reviews."),
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The config to write.")

@@ -7,6 +7,7 @@ from sqlalchemy import text, update
 
 from models.database import transaction
 from models.tables.apps import App
+from models.tables.reviews import StoredReview
 from producers.polling import run
 from producers.polling.run import run_poll
 from producers.stores import client
@@ -221,8 +222,14 @@ def test_an_empty_feed_page_is_tried_under_its_other_spelling_then_later(polling
 
 def test_a_review_that_the_api_and_the_feed_both_show_counts_once(polling):
     feed, api = polling.fake(FakeAppleFeed), polling.fake(FakeAppStoreConnect)
-    feed.add("Good", title="Wallet")
+    feed.add("Good", title="Wallet", version="4.2")
     api.add("Good", title="Wallet")
     polling.apply(feed.source(polling.folder), api.source(polling.folder))
     polling.poll()
-    assert polling.stored() == ["Wallet\nGood"]
+    assert (polling.stored(), polling.stored(StoredReview.version)) == (["Wallet\nGood"], ["4.2"])
+
+
+def test_a_storefront_that_died_out_is_quiet_not_frozen(polling):
+    polling.watch(FakeAppleFeed).fill(30, apart=DAY)
+    polling.poll(days=400)
+    assert polling.health().state == "fresh"

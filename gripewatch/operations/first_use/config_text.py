@@ -47,7 +47,7 @@ def _config(name: str, features_file: str, sources: Sequence[SourceConfig], webh
         "apps:",
         f"  - name: {_scalar(name)}",
         f"    features: {_scalar(features_file)}",
-        f"    # false_pages_per_month: {DEFAULT_FALSE_PAGES_PER_MONTH}  # higher pages sooner",
+        f"    # false_pages_per_month: {DEFAULT_FALSE_PAGES_PER_MONTH}  # allow more, to be paged sooner",
         "    # Stores are polled every five minutes. Reviews can also be imported or pushed.",
         "    sources:" if sources else "    sources: []  # docs/stores.md has an example for each store",
         *(f"      {line}" for line in _sources(sources)),
