@@ -1,5 +1,6 @@
 """The configuration: apps, their label sets and the channels."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -65,6 +66,8 @@ class Channel(Base):
 
     name: Mapped[str] = mapped_column(primary_key=True)
     settings: Mapped[dict[str, Any]]  # a channel of `models.config`
+    held_until: Mapped[datetime | None]  # by the service's rate limit
+    resend_at: Mapped[datetime | None]  # for a service that forgets open alerts
 
 
 class Setting(Base):

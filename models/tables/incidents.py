@@ -69,6 +69,7 @@ class DeliveryState(StrEnum):
     WAITING = "waiting"
     SENT = "sent"
     FAILED = "failed"
+    SKIPPED = "skipped"  # overtaken by a later notice, or of a kind that the channel has no place for
 
 
 class Delivery(Base):

@@ -1,21 +1,28 @@
 """Notices wait here, written in the transaction that decided them, until a channel has taken them."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import Select, case, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from models.database import transaction
 from models.records import Severity
-from models.tables.apps import App
+from models.tables.apps import App, Channel
 from models.tables.incidents import Delivery, DeliveryState
 from producers.celery_app import Queue, Task, send
-from workers.alerting.notices import NoticeType, summary
+from workers.alerting.channels.outgoing import CLOSING, OPENING, WAKING, Outgoing
+from workers.alerting.notices import Notice, NoticeType, summary
 
-_OPENING = (NoticeType.OPENED, NoticeType.MONITORING_RAISED)
+LONGEST_GAP = timedelta(seconds=1)  # a sender waits this long for a held channel; after longer, a tick wakes it
+
+_NOW = func.statement_timestamp()
+_OTHER = aliased(Delivery)
+_SAME_SUBJECT = (_OTHER.subject_id == Delivery.subject_id) & (_OTHER.channel == Delivery.channel)
+_TYPE = Delivery.body["type"].astext
+_OTHER_TYPE = _OTHER.body["type"].astext
 
 
 def notice_body(app: str, kind: NoticeType, subject_id: UUID, facts: dict[str, Any], now: datetime) -> dict[str, Any]:
@@ -56,24 +63,70 @@ def subscribed_channels(app: App, severity: Severity, features: Collection[str] 
 
 
 def channels_told(session: Session, subject_id: UUID) -> set[str]:
-    opened = Delivery.body["type"].astext.in_(_OPENING)
+    opened = _TYPE.in_(OPENING)
     return set(session.scalars(select(Delivery.channel).where(Delivery.subject_id == subject_id, opened)))
 
 
 def due_deliveries() -> Select[Delivery]:
-    """None overtakes an earlier notice of the same subject in the same channel."""
-    earlier = aliased(Delivery)
+    """None overtakes an earlier notice of the same subject in the same channel, but a reminder may pass an update."""
     is_behind = exists().where(
-        earlier.subject_id == Delivery.subject_id,
-        earlier.channel == Delivery.channel,
-        earlier.id < Delivery.id,
-        earlier.state == DeliveryState.WAITING,
+        _SAME_SUBJECT,
+        _OTHER.id < Delivery.id,
+        _OTHER.state == DeliveryState.WAITING,
+        (_OTHER_TYPE != NoticeType.UPDATED) | (_TYPE != NoticeType.REMINDER),
     )
-    return select(Delivery).where(Delivery.state == DeliveryState.WAITING, Delivery.due_at <= func.now(), ~is_behind)
+    return select(Delivery).where(Delivery.state == DeliveryState.WAITING, Delivery.due_at <= _NOW, ~is_behind)
+
+
+def next_delivery(session: Session, channel: str) -> Delivery | None:
+    """Pages first, with any acknowledgement that a reminder waits behind; then monitoring alerts; then the oldest."""
+    has_reminder = exists().where(
+        _SAME_SUBJECT, _OTHER.state == DeliveryState.WAITING, _OTHER_TYPE == NoticeType.REMINDER
+    )
+    urgency = case(
+        ((_TYPE == NoticeType.OPENED) | (has_reminder & (_TYPE != NoticeType.UPDATED)), 0),
+        (_TYPE == NoticeType.MONITORING_RAISED, 1),
+        else_=2,
+    )
+    return session.scalar(due_deliveries().where(Delivery.channel == channel).order_by(urgency, Delivery.id).limit(1))
+
+
+def is_overtaken(session: Session, delivery: Delivery) -> bool:
+    """Whether sending it now, as after `gripewatch retry`, would undo a later notice. An update undoes only updates."""
+    later = exists().where(
+        _SAME_SUBJECT,
+        _OTHER.id > Delivery.id,
+        _OTHER.state == DeliveryState.SENT,
+        (_OTHER_TYPE != NoticeType.UPDATED) | (_TYPE == NoticeType.UPDATED),
+    )
+    return session.scalar(select(Delivery.id).where(Delivery.id == delivery.id, later)) is not None
+
+
+def outgoing(session: Session, delivery: Delivery) -> Outgoing:
+    waking = select(Delivery).filter_by(subject_id=delivery.subject_id, channel=delivery.channel)
+    earlier = session.scalars(waking.where(Delivery.id < delivery.id, _TYPE.in_(WAKING)).order_by(Delivery.id)).all()
+    # The last that was sent closed those before it. One that failed since may still have opened its alert.
+    first = max((index for index, each in enumerate(earlier) if each.state == DeliveryState.SENT), default=0)
+    return Outgoing(_notice(delivery), tuple(map(_notice, earlier[first:])))
+
+
+def standing_deliveries(session: Session, channel: str, ended_within: timedelta) -> list[Delivery]:
+    """The last word on each subject that is open in a channel or has just ended, unless that still waits its turn."""
+    is_last = ~exists().where(_SAME_SUBJECT, _OTHER.id > Delivery.id)
+    was_opened = exists().where(_SAME_SUBJECT, _OTHER_TYPE.in_(OPENING))
+    is_current = _TYPE.not_in(CLOSING) | (func.coalesce(Delivery.sent_at, Delivery.due_at) > _NOW - ended_within)
+    tried = select(Delivery).where(Delivery.channel == channel, Delivery.state != DeliveryState.WAITING)
+    return list(session.scalars(tried.where(is_last, was_opened, is_current).order_by(Delivery.id)))
 
 
 def wake_channels() -> None:
+    has_work = Channel.name.in_(due_deliveries().with_only_columns(Delivery.channel)) | (Channel.resend_at <= _NOW)
+    is_free = func.coalesce(Channel.held_until, _NOW) <= _NOW + LONGEST_GAP
     with transaction() as session:
-        channels = session.scalars(due_deliveries().with_only_columns(Delivery.channel).distinct()).all()
+        channels = session.scalars(select(Channel.name).where(has_work, is_free)).all()
     for channel in channels:
         send(Task.DELIVER, Queue.DELIVERY, channel)
+
+
+def _notice(delivery: Delivery) -> Notice:
+    return Notice(str(delivery.key), delivery.body)
