@@ -44,7 +44,7 @@ class DateReader:
             moment = day if clock is None else datetime.combine(day, clock)
         if not isinstance(moment, date):
             raise FieldError(field, f"must be a time such as 2026-01-31T09:30:00Z, not {ascii(value)[:60]}")
-        if type(moment) is datetime and not moment.hour and _is_bare_midnight(moment) and self._holds_days_only:
+        if type(moment) is datetime and not moment.hour and moment.timetz() == _MIDNIGHT and self._holds_days_only:
             return moment.date()
         return moment
 
@@ -92,10 +92,6 @@ class DateReader:
             if clock not in (None, _MIDNIGHT):
                 return False
         return True
-
-
-def _is_bare_midnight(moment: datetime) -> bool:
-    return moment.timetz() == _MIDNIGHT
 
 
 def _understood(value: Any) -> date | tuple[Readings, time | None] | None:

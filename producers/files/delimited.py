@@ -21,7 +21,7 @@ _BAD_QUOTE = 'has a quote that is never closed, or one inside a quoted field tha
 def read_delimited(content: Content, given: Mapping[str, str]) -> Table:
     # The csv module has one limit for the whole process, and its default refuses a long review.
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_LENGTH))
-    top = list(islice(content.lines(), _HEADER_SEARCH_LINES))
+    top = list(_top_lines(content))
     candidates = {separator: _header(top, separator, given) for separator in _SEPARATORS}
     separator = max(candidates, key=lambda key: (candidates[key].likelihood, len(candidates[key].header.names)))
     _, header_line, header = candidates[separator]
@@ -44,13 +44,21 @@ def read_delimited(content: Content, given: Mapping[str, str]) -> Table:
     return Table(header, header.signature, "line", rows, content.fraction_read)
 
 
+def _top_lines(content: Content) -> Iterator[str]:
+    length = 0
+    for line in islice(content.lines(), _HEADER_SEARCH_LINES):
+        yield line
+        if (length := length + len(line)) > limits.MAX_LINE_LENGTH:
+            return
+
+
 def _header(top: list[str], separator: str, given: Mapping[str, str]) -> HeaderCandidate:
     """A row's number here is that of its last line."""
     reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
     rows = []
     try:
         for cells in islice(reader, HEADER_SEARCH_ROWS):
-            rows.append((reader.line_num, cells))
+            rows.append((reader.line_num, cells[: limits.MAX_COLUMNS + 1]))
     except csv.Error:
         pass  # the rows pass reports it, with its line
     return likeliest_header(rows, given)

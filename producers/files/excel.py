@@ -35,11 +35,11 @@ def read_excel(content: Content, given: Mapping[str, str]) -> Table:
 
     def rows() -> Iterator[Row]:
         nonlocal reached
-        reached = 0
-        for at in chosen:
+        for count, at in enumerate(chosen):
+            before = sum(lengths[earlier] for earlier in chosen[:count])
             found = candidates[at]
             for number, cells in _rows(sheets[at]):
-                reached += 1
+                reached = before + number
                 if number > found.number and any(str(cell.value).strip() for cell in cells if cell.value is not None):
                     place = number if len(chosen) == 1 else f"{number} of sheet {sheets[at].title!r}"
                     yield place, _fields(cells, found.header.positions)

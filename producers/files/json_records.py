@@ -59,7 +59,7 @@ def _is_json_lines(lines: list[str], given: Mapping[str, str]) -> bool:
         return False
     if len(lines) == 1:
         value = _parse_leniently(lines[0])
-        return _records_in(value, given) == [value]
+        return isinstance(value, dict) and _records_in(value, given) == [value]
     return lines[0].startswith("{") or 2 * len(objects) >= len(lines)
 
 
@@ -139,10 +139,12 @@ def _records_in(value: Any, given: Mapping[str, str], depth: int = 0) -> list[An
         return [value]
     text_at = find_columns(list(value), given).get("text")
     text = None if text_at is None else list(value.values())[text_at]
-    if _is_column(text) and all(map(_is_column, value.values())):
-        return [{name: column.get(row) for name, column in value.items()} for row in text or ()]
+    if text and _is_column(text) and all(map(_is_column, value.values())):
+        return [{name: column.get(row) for name, column in value.items()} for row in text]
+    if "text" in value:
+        return [value]
     for key in _LIST_KEYS:
-        if isinstance(value.get(key), list | dict) and "text" not in value:
+        if isinstance(value.get(key), list | dict):
             return _records_in(value[key], given, depth + 1)
     lists = [item for item in value.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
     return lists[0] if len(lists) == 1 and not isinstance(text, str) else [value]

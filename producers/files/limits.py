@@ -6,6 +6,7 @@ MAX_FILE_BYTES = 8192 * MIB  # packed or unpacked
 MAX_WORKBOOK_BYTES = 1024 * MIB  # unpacked; a workbook's strings are held in memory
 MAX_JSON_DOCUMENT_BYTES = 256 * MIB  # held in memory, unlike JSON Lines
 MAX_LINE_LENGTH = 4 * MIB  # characters, in a line and in a CSV row of several lines
+MAX_COLUMNS = 16_384  # Excel's own limit
 MAX_SHEET_ROWS = 1_048_576  # Excel's own limit
 MAX_PARQUET_ROWS = 100_000_000
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from models.errors import BadInputError, FieldError
 from models.records import Review, SourceName
 from producers.files.cells import DATE_FIELDS, clean_cells, time_in
-from producers.files.columns import Header, check_mapping
+from producers.files.columns import RECORDS_LAYOUT, Header, check_mapping
 from producers.files.content import STANDARD_INPUT, Content, open_content
 from producers.files.dates import Dated, DateReader
 from producers.files.delimited import read_delimited
@@ -63,9 +63,14 @@ class ReviewFile:
                     continue
                 try:
                     clean_cells(fields, dates)
-                    yield review_from(fields, timed=timed, zone=zone)
+                    review = review_from(fields, timed=timed, zone=zone)
                 except FieldError as error:
                     yield Refusal(f"{unit} {number}", f"{self._header.name_of(error.field).strip()}: {error.cause}")
+                    continue
+                if review.text or review.rating or review.created_at or review.id or self.layout == RECORDS_LAYOUT:
+                    yield review
+                else:
+                    yield Refusal(f"{unit} {number}", "is no review: it has no text, stars, time or id")
         self._finished = True
 
     def fraction_read(self) -> float:
