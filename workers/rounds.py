@@ -27,7 +27,16 @@ def tick() -> None:
 def monitor() -> None:
     with transaction() as session:
         apps = [partial(_monitor_app, app.id) for app in users_apps(session)]
-    _each_of(partial(_wake_detector, True), *apps, wake_channels, fly_canary, follow_scorer_version, sweep_retired)
+    # Polls go first: after downtime they get a little grace, which starts when they are asked for.
+    _each_of(
+        _wake_polls,
+        partial(_wake_detector, True),
+        *apps,
+        wake_channels,
+        fly_canary,
+        follow_scorer_version,
+        sweep_retired,
+    )
 
 
 def _each_of(*steps: Callable[[], None]) -> None:

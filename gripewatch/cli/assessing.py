@@ -49,9 +49,8 @@ def release(
             for each in features
         ]
         show_table(("Feature", "Verdict", "This version", "Before"), rows)
-        show(
-            f"\n{app} {version}: {worst.verdict}, on {worst.reviews:,} reviews against {worst.reviews_before:,} before it."
-        )
+        evidence = f"on {worst.reviews:,} reviews against {worst.reviews_before:,} before it"
+        show(f"\n{app} {version}: {worst.verdict}, {evidence}.")
     raise typer.Exit(_EXIT_STATUS[worst.verdict])
 
 

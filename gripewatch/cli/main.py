@@ -7,13 +7,26 @@ from typing import Annotated
 
 import typer
 
-from gripewatch.cli import assessing, channels, config, evaluating, importing, incidents, replay, scoring, stack, status
+from gripewatch.cli import (
+    assessing,
+    channels,
+    config,
+    evaluating,
+    first_use,
+    importing,
+    incidents,
+    replay,
+    scoring,
+    stack,
+    status,
+)
 from gripewatch.console import say, show
 from models.errors import BadInputError, GripewatchError
 from models.settings import settings
 
-_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
-    "Get started": {"demo": stack.demo},
+_Panel = dict[str, Callable[..., None]]
+_COMMANDS: dict[str, _Panel] = {
+    "Get started": {"demo": stack.demo, "init": first_use.init, "check": first_use.check},
     "Watch": {
         "up": stack.up,
         "apply": config.apply,

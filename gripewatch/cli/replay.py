@@ -54,7 +54,7 @@ def replay(
     day_first: DayFirst = None,
     encoding: Encoding = None,
 ) -> None:
-    """List the pages that a history of reviews would have sent, had it arrived live, beside those of Sentry's rule and EARS."""
+    """List the pages that a history would have sent had it arrived live, beside Sentry's rule and EARS."""
     from gripewatch.operations import replay as operation
     from models.features import load_features
 

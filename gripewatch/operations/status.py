@@ -17,7 +17,7 @@ from models.settings import settings
 from models.tables.apps import App, label_sets_in_use, users_apps
 from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert, StoredIncident
 from models.tables.reviews import StoredReview
-from models.tables.scores import Score, ScoreState
+from models.tables.scores import Score, ScoreState, Unjudged
 from workers.alerting.sources import SourceHealth, is_warming_up, source_health, stale_messages
 
 
@@ -82,6 +82,7 @@ def _app_status(session: Session, app: App, now: datetime) -> dict[str, Any]:
         "waiting": scores[ScoreState.WAITING],
         "without_text": max(reviews - sum(scores.values()), 0),
         "state": "paused" if app.paused else "watching" if is_judged else "warming up",
+        "judged": count(Unjudged) == 0,
         "label_set": active.version,
         "rescoring": bool(pending),
         "unsent_notices": count(Delivery, Delivery.state == DeliveryState.WAITING),

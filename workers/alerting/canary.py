@@ -50,7 +50,8 @@ def ping_heartbeat() -> None:
         if setting is None or session.scalar(select(exists().where(broken))):
             return
     try:
-        request("GET", Heartbeat.model_validate(setting.value).url)
+        url = Heartbeat.model_validate(setting.value).url
+        request("POST", url, b'{"type": "heartbeat"}', {"Content-Type": "application/json"})
     except DeliveryError as error:
         log.warning("the heartbeat failed: %s", error)
 

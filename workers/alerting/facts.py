@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtrc
 
-from models.records import CATCH_ALLS, NO_FEATURE
+from models.records import ALL_COMPLAINTS, CATCH_ALLS, NO_FEATURE
 from workers.alerting.history import Complaints, History, Split
 from workers.alerting.incidents import Incident
 from workers.alerting.periods import HOUR, Ints, moment
@@ -37,7 +37,7 @@ def incident_facts(
     shares = {split: _shares(history, split, complaints.review, lead.onset, newest) for split in Split}
     named = [spike.feature for spike, _, _ in measured if spike.feature not in CATCH_ALLS]
     return {
-        "features": named or _commonest_features(history, complaints.review) or [lead.feature],
+        "features": named or _commonest_features(history, complaints.review),
         "lead": lead.feature,
         "observed": len(complaints.at),
         "expected": round(expected, 2),
@@ -78,10 +78,10 @@ def _measure(history: History, spike: Spike, past: Sequence[Spike], at: int) -> 
 
 
 def _commonest_features(history: History, reviews: Ints) -> list[str]:
-    counts = Counter(
-        {f: int(np.isin(c.review, reviews).sum()) for f, c in history.complaints.items() if f not in CATCH_ALLS}
-    )
-    return [feature for feature, count in counts.most_common(3) if count >= max(2, len(reviews) / 5)]
+    """The best names for a spike that no single feature showed."""
+    counts = Counter({name: int(np.isin(each.review, reviews).sum()) for name, each in history.complaints.items()})
+    common = [name for name, count in counts.most_common() if name not in CATCH_ALLS and count >= len(reviews) / 5]
+    return common[:3] or [NO_FEATURE if counts[NO_FEATURE] > len(reviews) / 2 else ALL_COMPLAINTS]
 
 
 def _shares(history: History, split: Split, reviews: Ints, start: int, end: int) -> list[dict[str, Any]]:

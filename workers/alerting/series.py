@@ -96,4 +96,5 @@ class Series:
             daily += complaints, np.maximum(reviews - complaints, 0), usable.length(*span)
         rows = np.arange(len(day_starts) - days + 1)[:, None] + np.arange(days)
         by_day = detector.day_to_day_dispersion(daily[0][rows], daily[1][rows], daily[2][rows] > DAY / 2)
-        return by_day.take(last_day - first_day)
+        by_window: Floats = by_day[last_day - first_day]
+        return by_window
