@@ -3,13 +3,15 @@ from datetime import UTC, datetime
 import pytest
 from sqlalchemy import update
 
-from models.database import transaction
+from models.database import database_time, transaction
+from models.tables.apps import app_named
 from models.tables.incidents import Delivery
 from tests.channels.fakes import Service
 from tests.channels.real_alertmanager import PROGRAM, Alertmanager
 from tests.channels.samples import MARKUP, RUNBOOK, facts, huge_facts, send
 from tests.support import wait_until
 from workers.alerting.channels.transport import DeliveryError
+from workers.alerting.monitoring import troubles_of
 from workers.alerting.notices import NoticeType as Kind
 
 
@@ -107,6 +109,24 @@ def test_resending_goes_on_while_open_and_for_five_minutes_more(outbox, hook):
     assert [is_firing(alert) for [alert] in hook.taken] == [True, True, False, False]
     outbox.let_pass(days=1)
     assert outbox.woken() == []
+
+
+def test_resends_that_keep_failing_are_a_trouble_until_one_gets_through(outbox, hook):
+    def troubles():
+        with transaction() as session:
+            return list(troubles_of(session, app_named(session, "wallet"), database_time(session)))
+
+    outbox.configure(oncall=settings(hook))
+    outbox.tell(Kind.OPENED)
+    outbox.let_pass(days=10)
+    hook.answers.append((503, {}))
+    outbox.deliver()
+    assert troubles() == []
+    outbox.let_pass(minutes=11)
+    assert troubles() == ["channel:oncall"]
+    outbox.deliver()
+    assert (troubles(), outbox.states()) == ([], ["sent"])
+    assert hook.taken[-1][0]["labels"] == hook.taken[0][0]["labels"]
 
 
 def test_a_refused_resolve_is_not_resent_as_firing(outbox, hook):

@@ -13,6 +13,7 @@ from models.tables.apps import Channel
 from models.tables.incidents import Delivery, DeliveryState
 from producers.celery_app import Queue, Task, send
 from workers.alerting.channels import alertmanager
+from workers.alerting.channels.outgoing import CLOSING
 from workers.alerting.channels.registry import GAPS, channel_config, send_notice
 from workers.alerting.channels.transport import DeliveryError, UnexpectedError, only_delivery_errors
 from workers.alerting.outbox import LONGEST_GAP, is_overtaken, next_delivery, outgoing, standing_deliveries
@@ -94,15 +95,18 @@ def _record_failure(channel: Channel, delivery: Delivery, error: DeliveryError, 
 
 def _resend(session: Session, channel: Channel, now: datetime) -> None:
     """Tell Alertmanager again of everything that is open or has just ended."""
-    standing = [outgoing(session, each) for each in standing_deliveries(session, channel.name, _RESEND_ENDINGS_FOR)]
+    standing = standing_deliveries(session, channel.name, _RESEND_ENDINGS_FOR)
     if not standing or channel.settings.get("type") != "alertmanager":
         channel.resend_at = None
         return
+    notices = [outgoing(session, each) for each in standing]
     try:
         with only_delivery_errors():
-            alertmanager.resend(AlertmanagerChannel.model_validate(channel.settings), standing)
+            alertmanager.resend(AlertmanagerChannel.model_validate(channel.settings), notices)
     except DeliveryError as error:
-        log.warning("re-sending alerts to %s failed: %s", channel.name, error)
-        if error.retry_after:
-            channel.held_until = database_time(session) + error.retry_after
+        # Back into the outbox, where a channel that keeps failing is noticed and reported.
+        for delivery in standing:
+            if delivery.state == DeliveryState.SENT and delivery.body["type"] not in CLOSING:
+                delivery.state, delivery.attempts, delivery.created_at = DeliveryState.WAITING, 1, now
+                _record_failure(channel, delivery, error, database_time(session))
     channel.resend_at = now + RESEND_EVERY
