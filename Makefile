@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The minor version that pyproject.toml asks for.
-TORCH := torch==2.13.*
+# Within the range that pyproject.toml asks for.
+TORCH := torch==2.13.0
 
 .PHONY: install demo test lint
 
@@ -28,8 +28,8 @@ $(BIN)/pip:
 	@# can already see, else PyTorch's own. If there is none, the next step installs the plain one.
 	@if [ "$$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
 		echo "No GPU found: installing a CPU build of torch"; \
-		$(BIN)/pip install --quiet --no-deps 'torch==2.13.0+cpu' 2>/dev/null \
-		|| $(BIN)/pip install --quiet --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu '$(TORCH)' \
+		$(BIN)/pip install --quiet --no-deps '$(TORCH)+cpu' 2>/dev/null \
+		|| { $(BIN)/pip install --quiet uv && $(BIN)/uv pip install --quiet --python .venv --no-deps --torch-backend cpu '$(TORCH)'; } \
 		|| echo "No CPU build of torch is within reach"; \
 	fi
 	$(BIN)/pip install --editable .

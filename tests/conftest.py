@@ -4,14 +4,11 @@ from hypothesis import settings as hypothesis_settings
 from sqlalchemy import text
 
 from gripewatch.demo.receiver import Receiver
-from gripewatch.stack.servers import embedded_servers
-from gripewatch.stack.supervisor import Supervisor
-from migrations.upgrade import declared_schema, upgrade
+from migrations.upgrade import declared_schema
 from models.database import transaction
-from models.settings import Settings
 from producers.celery_app import redis_client
 from tests.running import Stack
-from tests.support import wait_until
+from tests.support import bare_servers
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -30,13 +27,7 @@ def _away_from_the_users_data(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def servers(tmp_path_factory):
-    """Real Postgres and Redis, with no workers."""
-    settings = Settings(tmp_path_factory.mktemp("servers") / "home", None, None)
-    with Supervisor(settings) as supervisor:
-        supervisor.start(embedded_servers(settings))
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("GRIPEWATCH_HOME", str(settings.home))
-            wait_until(lambda: upgrade() or redis_client().ping(), despite=Exception)
+    with bare_servers(tmp_path_factory.mktemp("servers") / "home") as settings:
         yield settings
 
 

@@ -12,11 +12,11 @@ import httpx
 import pytest
 import yaml
 
+from benchmarks.shared import SHARED
 from gripewatch.demo.reviews import FEATURES
 from tests.support import wait_until
 
 PROGRAM = str(Path(sys.executable).with_name("gripewatch"))
-SHARED = Path(__file__).parents[2] / "shared"
 TOKEN = "a test,token:1"
 
 needs_shared_data = pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="../shared/data is absent")

@@ -1,7 +1,15 @@
+import os
 import time
+from contextlib import contextmanager
+from unittest.mock import patch
 
+from gripewatch.stack.servers import embedded_servers
+from gripewatch.stack.supervisor import Supervisor
+from migrations.upgrade import upgrade
 from models.database import transaction
+from models.settings import Settings
 from models.tables.apps import App, LabelSet
+from producers.celery_app import redis_client
 
 
 def wait_until(check, seconds=60, despite=()):
@@ -16,6 +24,17 @@ def wait_until(check, seconds=60, despite=()):
                 raise
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(0.2)
+
+
+@contextmanager
+def bare_servers(home):
+    """Real Postgres and Redis, with no workers."""
+    settings = Settings(home, None, None)
+    with Supervisor(settings) as supervisor:
+        supervisor.start(embedded_servers(settings))
+        with patch.dict(os.environ, GRIPEWATCH_HOME=str(home)):
+            wait_until(lambda: upgrade() or redis_client().ping(), despite=Exception)
+        yield settings
 
 
 def add_app(name="wallet"):

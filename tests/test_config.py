@@ -47,6 +47,7 @@ def write(tmp_path):
         ("http://127.0.0.1:9000/hook", "ftp://x", r"line 9: channels\[0\].url: must be a URL"),
         ("http://127", "http://me:hunter2@127", r"line 9: channels\[0\].url: holds a password"),
         ("sources: []", "sources: [{type: myspace, app: x}]", r"line 4: apps\[0\].sources\[0\].type: 'myspace'"),
+        ("http://127.0.0.1:9000/hook", "{env: 'https://hunter2'}", r"line 9: channels\[0\].url.env: takes the name"),
         ("sources: []", "scorer: magic", r"line 4: apps\[0\].scorer: the scorers are"),
         ("sources: []", "false_pages_per_month: 0", r"line 4: apps\[0\].false_pages_per_month: must be greater than 0"),
         ("sources: []", "name: again", "line 4: 'name' is given twice"),

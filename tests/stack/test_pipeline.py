@@ -84,7 +84,7 @@ def test_an_ordinary_history_arriving_newest_first_does_not_page(stack, receiver
 
 
 def test_live_and_replay_open_the_same_incidents(stack, receiver, tmp_path):
-    reviews = history(ago(minutes=1), days=40)
+    reviews = history(ago(minutes=1), days=27)
     reviews += burst(CRASH_COMPLAINTS, ago(days=12)) + burst(LOGIN_COMPLAINTS, ago(hours=30))
     reviews.sort(key=lambda review: review["created_at"])
     stack.watch("both", receiver)

@@ -1,0 +1,108 @@
+"""Sends `teams-ios` through the running stack: scoring rate, rescoring rate, time to a page, and memory.
+
+python -m benchmarks.pipeline
+"""
+
+import random
+import time
+from contextlib import suppress
+
+import psutil
+import yaml
+from sqlalchemy import func, select
+
+from benchmarks.scratch import scratch_stack
+from benchmarks.shared import STREAMS
+from gripewatch.demo.receiver import Receiver
+from gripewatch.demo.reviews import CRASH_COMPLAINTS, complaint
+from gripewatch.operations.scoring import chunk_size, findings_for
+from models.features import load_features
+from models.records import ScorerChoice
+from models.tables.apps import LabelSet
+from models.tables.reviews import StoredReview
+from models.tables.scores import Score
+from tests.pipeline import ago, push, rows
+from workers.scoring.loading import load_scorer
+
+TEAMS = STREAMS / "teams-ios"
+
+
+def wait_for_scores():
+    while rows(select(Score.review_id).where(Score.state == "waiting").limit(1)):
+        time.sleep(0.5)
+
+
+def rate_since(start, version):
+    """By the database's own clock, up to the last score of that label set."""
+    wait_for_scores()
+    scores = (
+        select(Score.scored_at).join(LabelSet, LabelSet.id == Score.label_set_id).where(LabelSet.version == version)
+    )
+    times = rows(scores)
+    return len(times) / (max(times) - rows(start)[0]).total_seconds()
+
+
+def bare_rate(reviews):
+    scorer, features, size = load_scorer(ScorerChoice()), load_features(TEAMS / "features.yaml"), chunk_size("default")
+    findings_for(scorer, reviews[:50], features)
+    start = time.perf_counter()
+    for offset in range(0, len(reviews), size):
+        findings_for(scorer, reviews[offset : offset + size], features)
+    return len(reviews) / (time.perf_counter() - start)
+
+
+def memory(root):
+    """Proportional and resident sizes in MB. The second counts shared pages once for each process."""
+    proportional = resident = 0
+    for process in [root, *root.children(recursive=True)]:
+        with suppress(psutil.Error):
+            info = process.memory_full_info()
+            proportional, resident = proportional + info.pss, resident + info.rss
+    return f"{proportional / 2**20:,.0f} MB ({resident / 2**20:,.0f} MB as summed resident sizes)"
+
+
+def idle_share(root, seconds=30):
+    def used():
+        return sum(sum(process.cpu_times()[:4]) for process in [root, *root.children(recursive=True)])
+
+    before = used()
+    time.sleep(seconds)
+    return (used() - before) / seconds
+
+
+def main(stack, receiver):
+    features = yaml.safe_load((TEAMS / "features.yaml").read_text())["features"]
+    stack.watch("teams", receiver, features)
+    push([{"text": "Loads the model.", "created_at": "2017-01-01T00:00:00Z"}], "teams")
+    wait_for_scores()
+    stack.run("import", "teams", TEAMS / "reviews.jsonl.gz")
+    first = rate_since(select(func.max(StoredReview.arrived_at)), 1)
+    print(
+        "after the import:", {key: stack.app("teams")[key] for key in ("reviews", "scored", "failed", "open_incidents")}
+    )
+
+    features[0]["definition"] += " at all"
+    stack.watch("teams", receiver, features)
+    again = rate_since(select(func.max(LabelSet.created_at)), 2)
+    stack.scored("teams")
+
+    chance = random.Random(0)
+    stack.post("teams", [complaint(chance, ago(minutes=n), CRASH_COMPLAINTS, "5.0") for n in range(20)])
+    posted = time.perf_counter()
+    while not receiver.of_type("incident.opened") and time.perf_counter() - posted < 60:
+        time.sleep(0.01)
+    took = time.perf_counter() - posted
+
+    root = psutil.Process(stack.process.pid)
+    scorer = next(each["pid"] for each in stack.status()["processes"] if each["role"] == "scorer")
+    print(f"idle: {idle_share(root):.1%} of a core")
+    print(f"pages: {len(receiver.of_type('incident.opened'))}, {took:.2f} s after the burst was accepted")
+    print(f"memory: the whole stack {memory(root)}; the scorer worker {memory(psutil.Process(scorer))}")
+    bare = bare_rate([(review.text, review.rating) for review in rows(select(StoredReview).order_by(StoredReview.id))])
+    print(f"reviews a second: {first:,.0f} through the stack, {first / bare:.0%} of the bare scorer's {bare:,.0f}")
+    print(f"after a reworded feature: {again:,.0f}, {again / first:.1f} times the first scoring")
+
+
+if __name__ == "__main__":
+    with scratch_stack() as running, Receiver() as listening:
+        main(running, listening)
