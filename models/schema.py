@@ -27,7 +27,7 @@ def check_url(url: str) -> str:
 
 
 def _without_password(url: str) -> str:
-    if urlsplit(url).password:
+    if "@" in urlsplit(url).netloc:
         raise ValueError("holds a password; give the URL as {env: NAME} or {file: PATH}")
     return url
 

@@ -25,6 +25,13 @@ class Secret(Strict):
             raise ValueError("a secret is not written here; use {env: NAME} or {file: PATH}")
         return value
 
+    @field_validator("env")
+    @classmethod
+    def _is_a_name(cls, env: str | None) -> str | None:
+        if env and not env.isidentifier():
+            raise ValueError("takes the name of an environment variable, not its value")
+        return env
+
     @field_validator("file")
     @classmethod
     def _absolute(cls, file: str | None, info: ValidationInfo) -> str | None:

@@ -1,3 +1,5 @@
+import gc
+import sys
 from typing import Annotated
 
 import typer
@@ -34,6 +36,9 @@ def import_file(
             return
         from gripewatch.operations.importing import IMPORT_CHUNK, app_id_of, import_reviews
 
+        # Rows form no cycles, so frequent collection is wasted; and the writer must not queue for its turn to run.
+        gc.set_threshold(1_000_000)
+        sys.setswitchinterval(0.0002)
         source = source or opened.source
         tally = import_reviews(app_id_of(app), source, opened.layout, opened.chunks(IMPORT_CHUNK, "Importing"))
         say(

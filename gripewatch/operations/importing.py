@@ -8,7 +8,7 @@ from models.records import Review, SourceName
 from models.tables.apps import app_named
 from producers.intake import API_ROUTE, FILE_ROUTE_PREFIX, Intake, Tally, wake_dispatcher
 
-IMPORT_CHUNK = 10_000
+IMPORT_CHUNK = 20_000
 
 
 def app_id_of(name: str) -> int:

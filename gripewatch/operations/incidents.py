@@ -11,9 +11,9 @@ from models.errors import BadInputError
 from models.records import CATCH_ALLS
 from models.tables.apps import App, app_named, label_sets_in_use
 from models.tables.incidents import Delivery, IncidentEvent, Silence, StoredIncident
-from workers.alerting.announcing import note, tell
+from workers.alerting.announcing import note
 from workers.alerting.notices import NoticeType
-from workers.alerting.outbox import channels_told, wake_channels
+from workers.alerting.outbox import channels_told, post, wake_channels
 
 LONGEST_QUIET = timedelta(days=14)
 
@@ -58,14 +58,8 @@ def acknowledge(id_prefix: str, duration: timedelta) -> str:
         incident.acknowledged_until = now + _bounded(duration)
         until = incident.acknowledged_until.isoformat(timespec="seconds")
         note(session, incident, "acknowledged", now, f"until {until}")
-        tell(
-            session,
-            session.get_one(App, incident.app_id),
-            incident,
-            NoticeType.ACKNOWLEDGED,
-            channels_told(session, incident.id),
-            now,
-        )
+        facts, told = incident.facts | {"acknowledged_until": until}, channels_told(session, incident.id)
+        post(session, session.get_one(App, incident.app_id), NoticeType.ACKNOWLEDGED, incident.id, facts, told, now)
     wake_channels()
     return until
 

@@ -1,12 +1,13 @@
 """Gives what has failed for good another go."""
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select, union, update
 
 from models.database import Lock, lock, transaction
 from models.tables.apps import app_named, label_sets_in_use
-from models.tables.incidents import Delivery, DeliveryState, StoredIncident
+from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert, StoredIncident
 from models.tables.scores import Score, ScoreState
 from producers.intake import wake_dispatcher
+from workers.alerting.channels.outgoing import CLOSING
 from workers.alerting.outbox import wake_channels
 
 
@@ -20,9 +21,12 @@ def retry_failed(app_name: str) -> tuple[int, int]:
             update(Score).where(in_use, Score.state == ScoreState.FAILED).values(state=ScoreState.WAITING, attempts=0)
         )
         reviews = set(session.scalars(again.returning(Score.review_id)))
-        # A page for an incident that is over would open it again.
-        still_open = select(StoredIncident.id).filter_by(app_id=app.id, resolved_at=None)
-        worth_sending = Delivery.subject_id.in_(still_open) | (Delivery.body["type"].astext == "incident.resolved")
+        # The outbox skips whatever a later notice has overtaken; a page for what is over needs no second try at all.
+        still_open = union(
+            select(StoredIncident.id).filter_by(app_id=app.id, resolved_at=None),
+            select(MonitoringAlert.id).filter_by(app_id=app.id, cleared_at=None),
+        )
+        worth_sending = Delivery.subject_id.in_(still_open) | Delivery.body["type"].astext.in_(CLOSING)
         failed = update(Delivery).where(
             Delivery.app_id == app.id, Delivery.state == DeliveryState.FAILED, worth_sending
         )

@@ -199,6 +199,16 @@ def test_a_period_is_covered_only_where_every_storefront_with_reviews_reaches(po
     assert {each.state for each in polling.all_health()} == {"fresh"}
 
 
+def test_a_storefront_that_stays_broken_does_not_keep_the_others_from_a_baseline(polling):
+    store = polling.watch(FakeAppleFeed, storefronts=["us", "gb"])
+    working = store.fill(5, apart=DAY, part="us")
+    store.on_request = lambda: store.requests[-1][1] == "gb" and store.fail(Answer(500))
+    polling.poll()
+    assert polling.coverage() == []
+    polling.poll(hours=7)
+    assert polling.coverage()[0][0] == working[-1].created
+
+
 def test_a_feed_that_never_shows_a_review_is_doubtful_and_does_not_hold_back_the_api(polling):
     feed, api = polling.fake(FakeAppleFeed), polling.fake(FakeAppStoreConnect)
     api.fill(5, apart=DAY)

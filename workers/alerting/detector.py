@@ -25,6 +25,7 @@ _CONFINED_DISPERSION = 0.15  # one version or language differs from the rest eve
 _TRAFFIC_SLACK = 10.0
 # Overlapping windows mostly alarm together, so each may have more than an even share. Set by simulation.
 _SHARE_OF_BUDGET = 1.0
+_SUDDEN = 12 * HOUR
 _CONFINED_SHARE = 0.02
 
 
@@ -72,7 +73,9 @@ class Bar:
 
     def margins(self, evidence: Evidence, confined: bool = False) -> Floats:
         """Above 1 for a spike, and the higher the surer."""
-        allowed = self.false_alarms_per_month * (_CONFINED_SHARE if confined else 1)
+        # Real complaint rates also drift over days, so a slow rise has to be surer than a sudden one.
+        share = _SUDDEN / np.maximum(evidence.seconds, _SUDDEN) * (_CONFINED_SHARE if confined else 1)
+        allowed = self.false_alarms_per_month * share
         is_large = evidence.observed >= np.maximum(self.fewest, self.least_rise * evidence.expected)
         return np.where(is_large, allowed / np.maximum(evidence.false_alarms_per_month(), 1e-300), 0)
 

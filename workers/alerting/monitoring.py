@@ -61,7 +61,9 @@ def _channel_troubles(session: Session, app: App, now: datetime) -> dict[str, st
     unsent = select(Delivery).where(Delivery.app_id == app.id, stuck | (Delivery.state == DeliveryState.FAILED))
     in_use = {each["channel"] for each in app.subscriptions}
     troubles = {}
-    for delivery in session.scalars(unsent.where(Delivery.channel.in_(in_use)).order_by(Delivery.id)):
+    for delivery in session.scalars(
+        unsent.where(Delivery.channel.in_(in_use)).order_by(Delivery.error.is_not(None), Delivery.id)
+    ):
         last_sent = select(func.max(Delivery.sent_at)).where(Delivery.channel == delivery.channel)
         if (
             delivery.state == DeliveryState.WAITING

@@ -41,6 +41,11 @@ class Notice:
         return data
 
 
+_VERBS = {
+    NoticeType.ACKNOWLEDGED: "are being looked into",
+    NoticeType.REMINDER: "are still spiking",
+    NoticeType.MISSED: "spiked unseen",
+}
 _ENDINGS = {
     "normal": "back to normal",
     "new normal": "closed as the new normal",
@@ -57,7 +62,7 @@ def summary(kind: NoticeType, app: str, data: dict[str, Any]) -> str:
     subject = f"complaints {topic(data)}"
     if kind is NoticeType.RESOLVED:
         return f"{app}: {subject}: {_ENDINGS[data['ending']]}"
-    verb = {NoticeType.MISSED: "spiked unseen", NoticeType.REMINDER: "are still spiking"}.get(kind, "are spiking")
+    verb = _VERBS.get(kind, "are spiking")
     return f"{app}: {subject} {verb}: {data['observed']} against {data['expected']:g} expected"
 
 
@@ -77,6 +82,7 @@ def details(data: dict[str, Any]) -> list[tuple[str, str]]:
     versions = (shares.format_map(each) for each in data.get("versions", ()))
     lines = [
         ("Onset", data.get("onset", "")),
+        ("Acknowledged until", data.get("acknowledged_until")),
         ("Confined to", ", ".join(f"{split} {value}" for split, value in data.get("confined_to", {}).items())),
         ("Versions", ", ".join(versions)),
         ("Data", ", ".join(f"{each['source']} {span(each['age_seconds'])} old" for each in data.get("sources", ()))),
