@@ -4,29 +4,29 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+
+from workers.scoring.cores import usable_cores
+from workers.scoring.encoder import Vectors
 
 
 class Batcher:
-    def __init__(self, token_budget: int) -> None:
-        self.token_budget = token_budget
+    def __init__(self, device: torch.device) -> None:
+        self.token_budget = 32_768 if device.type == "cuda" else 1_024
+        torch.set_num_threads(usable_cores())
 
-    def run(self, lengths: Sequence[int], forward: Callable[[list[int]], torch.Tensor]) -> NDArray[np.float32]:
+    def run(self, lengths: Sequence[int], forward: Callable[[list[int]], Vectors]) -> Vectors:
         """Calls `forward` with the indices of sequences of like length, and returns its rows in the first order."""
         order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-        results: list[torch.Tensor] = []
-        done = 0
-        while done < len(order):
+        results: dict[int, Vectors] = {}
+        while (done := len(results)) < len(order):
             longest = lengths[order[done]]
             batch = order[done : done + max(1, self.token_budget // longest)]
             try:
                 with torch.inference_mode():
-                    results.append(forward(batch))
-                done += len(batch)
+                    results.update(zip(batch, forward(batch), strict=True))
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
                     raise
                 # The smaller budget is kept: the memory is unlikely to come back.
                 self.token_budget = len(batch) * longest // 2
-        rows: NDArray[np.float32] = torch.cat(results).float().cpu().numpy()
-        return rows[np.argsort(order)]
+        return np.array([results[index] for index in range(len(order))])

@@ -1,4 +1,4 @@
-"""The tuned CPU path: int8 in ONNX Runtime, one review to a run and one run to a core.
+"""The tuned CPU path: int8 in ONNX Runtime, one passage to a run and one run to a core.
 
 A run of its own needs no padding, and keeps the int8 scales, which follow the input, free of other reviews.
 """
@@ -11,42 +11,50 @@ import numpy as np
 import onnxruntime
 
 from workers.scoring.cores import usable_cores
-from workers.scoring.encoder import Vectors, load_tokenizer, pools_first_token
+from workers.scoring.encoder import Tokeniser, Vectors, unit
 
 GRAPH_FILE = "encoder.onnx"
+PROBE_FILE = "probe.onnx"
 WORDS_FILE = "words.npy"
-
-_APART = np.float32(-10_000)
+PROBE_WIDTH = 64
 
 
 class CpuEncoder:
     def __init__(self, folder: Path, prepared: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        # Without VNNI, the usual int8 instruction overflows; this picks an exact one there.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        self._session = onnxruntime.InferenceSession(prepared / GRAPH_FILE, options, ["CPUExecutionProvider"])
+        self._session = _open(prepared / GRAPH_FILE, careful=_overflows(prepared / PROBE_FILE))
         # Mapped, since reviews use a small part of a multilingual vocabulary.
         self._words = np.asarray(np.load(prepared / WORDS_FILE, mmap_mode="r"))
-        self._tokenizer = load_tokenizer(folder)
-        self._first_token = pools_first_token(folder)
+        self._tokenise = Tokeniser(folder)
 
-    def encode(self, reviews: Sequence[Sequence[str]]) -> Vectors:
-        with ThreadPoolExecutor(usable_cores()) as threads:
-            return np.concatenate(list(threads.map(self._encode_review, reviews)))
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        tokens = self._tokenise(texts)
+        vectors = np.empty((len(texts), self._words.shape[1]), np.float32)
+        # The longest go first, so that the cores finish together.
+        waiting = iter(sorted(range(len(tokens)), key=lambda index: -len(tokens[index])))
 
-    def _encode_review(self, passages: Sequence[str]) -> Vectors:
-        tokens = [self._tokenizer.encode(passage).ids for passage in passages]
-        lengths = np.array([len(ids) for ids in tokens])
-        owners = np.repeat(np.arange(len(tokens)), lengths)
-        positions = np.concatenate([np.arange(length) for length in lengths])
-        members = owners == np.arange(len(tokens))[:, None]
-        pooling = members & (positions == 0) if self._first_token else members / lengths[:, None]
-        inputs = {
-            "words": self._words[np.concatenate(tokens)][None],
-            "positions": positions[None],
-            "bias": (_APART * (owners != owners[:, None]))[None, None],
-            "pooling": pooling.astype(np.float32)[None],
-        }
-        vectors: Vectors = self._session.run(None, inputs)[0][0]
-        return vectors
+        def work() -> None:
+            for index in waiting:
+                inputs = {"words": self._words[None, tokens[index]], "positions": np.arange(len(tokens[index]))}
+                vectors[index] = self._session.run(None, inputs)[0]
+
+        cores = usable_cores()
+        with ThreadPoolExecutor(cores) as threads:
+            for worker in [threads.submit(work) for _ in range(cores)]:
+                worker.result()
+        return unit(vectors)
+
+
+def _open(graph: Path, careful: bool) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.add_session_config_entry("session.x64quantprecision", str(int(careful)))
+    # That fused kernel is several times slower than its parts.
+    return onnxruntime.InferenceSession(
+        graph, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
+
+
+def _overflows(probe: Path) -> bool:
+    """Without VNNI, x86's fast int8 instruction saturates. The careful one is exact, at half the speed."""
+    total = _open(probe, careful=False).run(None, {"ones": np.ones((1, PROBE_WIDTH), np.float32)})[0]
+    return not np.allclose(total, PROBE_WIDTH, rtol=0.01)

@@ -1,59 +1,122 @@
-"""The default scorer: which feature is a passage about, and does it complain?"""
+"""The default scorer. It asks two things of each passage: which feature is it about, and does it complain?"""
 
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.records import Complaint, Feature, Finding
+from workers.scoring.decision import Rule, margins, with_stars
 from workers.scoring.encoder import Encoder, Vectors, unit
+from workers.scoring.heads import Heads, embed_features, logits
 from workers.scoring.language import detect_language
 from workers.scoring.passages import printable, split_passages
+from workers.scoring.readings import Rows, pack, quantise, row_type, unpack
 
-_STARS = {1: 2.0, 2: 2.0, 3: 1.0, 4: -0.5, 5: -2.0}
+_CACHED_LABEL_SETS = 64
+# "...but it never works" takes its subject from the rest of the review.
+_OWN_SHARE_OF_VECTOR = 0.5
+_OWN_SHARE_OF_TONE = 0.7
+
+
+class _LabelSet(NamedTuple):
+    vectors: Vectors  # whole numbers, a column for each feature
+    scales: Vectors
+    broad: NDArray[np.bool_]
 
 
 class EmbeddingScorer:
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
-        self._feature_vectors = lru_cache(maxsize=64)(self._embed_features)
-        lines = (Path(__file__).parent / "synthetic" / "remarks.txt").read_text().splitlines()
-        remarks = [(text, line[0] == "-") for line in lines if line[0] != "#" for text in line[2:].split(" | ")]
-        vectors = unit(encoder.encode([[text] for text, _ in remarks]))
-        complains = np.array([label for _, label in remarks])
-        self._tone = np.linalg.solve(vectors.T @ vectors + np.eye(vectors.shape[1]), vectors.T @ (complains * 8 - 4))
-        self._row = np.dtype([("language", "S3"), ("span", "<u4", 2), ("vector", "<f2", vectors.shape[1])])
+    def __init__(self, encoder: Encoder, heads: Heads, single_label: bool = False) -> None:
+        self.encoder = encoder
+        self.heads = heads
+        self._most_complaints = 1 if single_label else None
+        self.rule = Rule()
+        self._width = len(heads.centre)
+        self._label_set = lru_cache(_CACHED_LABEL_SETS)(self._prepare)
 
     def read(self, texts: Sequence[str]) -> list[bytes]:
-        spans = [split_passages(text) for text in texts]
-        passages = [[printable(text[a:b]) for a, b in own] for text, own in zip(texts, spans, strict=True)]
-        rows = np.zeros(sum(map(len, spans)), self._row)
-        rows["vector"] = unit(self._encoder.encode(passages))
+        distinct = list(dict.fromkeys(texts))
+        if not distinct:
+            return []
+        spans = [split_passages(text) for text in distinct]
+        passages = [printable(text[start:end]) for text, own in zip(distinct, spans, strict=True) for start, end in own]
+        counts = [len(own) for own in spans]
+        vectors, tones = self._in_context(self.encoder.encode(passages), list(map(len, passages)), counts)
+
+        rows = np.zeros(len(passages), row_type(self._width))
+        rows["language"] = np.repeat([detect_language(text) or "" for text in distinct], counts)
         rows["span"] = [span for own in spans for span in own]
-        rows["language"] = np.repeat([detect_language(text) or "" for text in texts], list(map(len, spans)))
-        return [part.tobytes() for part in np.split(rows, np.cumsum(list(map(len, spans)))[:-1])]
+        rows["tone"] = tones
+        rows["malfunction"] = logits(self.heads.malfunction, vectors)
+        rows["vague"] = logits(self.heads.vague, vectors)
+        rows["vector"], rows["scale"] = quantise(self.heads.centred(vectors))
+        readings = dict(zip(distinct, pack(rows, counts), strict=True))
+        return [readings[text] for text in texts]
 
     def judge(
         self, readings: Sequence[bytes], ratings: Sequence[int | None], features: Sequence[Feature]
     ) -> list[Finding]:
-        targets = self._feature_vectors(tuple(features))
-        findings = []
-        for reading, rating in zip(readings, ratings, strict=True):
-            rows = np.frombuffer(reading, self._row)
-            vectors = rows["vector"].astype(np.float32)
-            tones = vectors @ self._tone
-            complains = bool((tones.max() + tones.mean()) / 2 + _STARS.get(rating or 0, 0) > 0)
-            likeness = vectors @ targets.T
-            fit = (likeness.max(axis=0) + unit(vectors.sum(axis=0)) @ targets.T) / 2
-            chosen = np.flatnonzero((fit > max(0.24, fit.max() - 0.04)) & complains)
-            complaints = tuple(
-                Complaint(features[at].name, float(fit[at]), *rows["span"][likeness[:, at].argmax()].tolist())
-                for at in sorted(chosen.tolist(), key=lambda at: -fit[at])
-            )
-            findings.append(Finding(complaints, complains, rows["language"][0].decode() or None))
-        return findings
+        if not readings:
+            return []
+        rows, counts = unpack(readings, self._width)
+        starts = np.cumsum(counts) - counts
+        stars = np.repeat([rating or 0 for rating in ratings], counts)
+        tones = with_stars(self.rule, rows["tone"].astype(np.float32), stars)
+        complaints = self._complaints(rows, tones, np.repeat(np.arange(len(counts)), counts), features)
+        unhappy = (np.maximum.reduceat(tones, starts) > 0).tolist()
+        return [
+            Finding(complaints.get(review, ()), review in complaints or unhappy[review], language.decode() or None)
+            for review, language in enumerate(rows["language"][starts].tolist())
+        ]
 
-    def _embed_features(self, features: tuple[Feature, ...]) -> Vectors:
-        wordings = [[f"{feature.name}: {feature.definition}", feature.name] for feature in features]
-        return unit(unit(self._encoder.encode(wordings)).reshape(len(features), 2, -1).sum(axis=1))
+    def _in_context(self, vectors: Vectors, lengths: list[int], counts: list[int]) -> tuple[Vectors, Vectors]:
+        """Each passage's vector and tone, blended with its review's, in which specific complaints weigh most."""
+        starts = np.cumsum(counts) - counts
+
+        def blended(values: Vectors, weights: Vectors, own_share: float) -> Vectors:
+            means = np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts)
+            mixed: Vectors = own_share * values + (1 - own_share) * np.repeat(means, counts, axis=0)
+            return mixed
+
+        tones = logits(self.heads.complains, vectors)
+        sizes = np.sqrt(np.array(lengths, np.float32) + 1)
+        weights = sizes * (0.1 + _chance(tones)) * (0.2 + _chance(-logits(self.heads.vague, vectors)))
+        return unit(blended(vectors, weights[:, None], _OWN_SHARE_OF_VECTOR)), blended(tones, sizes, _OWN_SHARE_OF_TONE)
+
+    def _complaints(
+        self, rows: Rows, tones: Vectors, owners: NDArray[np.int64], features: Sequence[Feature]
+    ) -> dict[int, tuple[Complaint, ...]]:
+        if not features:
+            return {}
+        labels = self._label_set(tuple(features))
+        # Sums of these whole numbers are exact in float32, so the shape of the batch cannot change them.
+        likeness = (rows["vector"].astype(np.float32) @ labels.vectors) * labels.scales * rows["scale"][:, None]
+        margin = margins(self.rule, likeness, tones, rows, labels.broad)
+        passages, columns = np.nonzero(margin > 0)
+        scores = _chance(2 * margin[passages, columns])
+        # Of the passages that complain about a feature, the one most like it is quoted.
+        order = np.lexsort((-likeness[passages, columns], columns, owners[passages]))
+        _, firsts = np.unique((owners[passages] * len(features) + columns)[order], return_index=True)
+        kept = order[firsts]
+        kept = kept[np.lexsort((-scores[kept], owners[passages[kept]]))]
+
+        names = [features[column].name for column in columns[kept].tolist()]
+        starts, ends = rows["span"][passages[kept]].T.tolist()
+        found = tuple(map(Complaint, names, scores[kept].astype(float).round(4).tolist(), starts, ends))
+        reviews, bounds = np.unique(owners[passages[kept]], return_index=True)
+        return {
+            review: found[start:end][: self._most_complaints]
+            for review, (start, end) in zip(reviews.tolist(), pairwise([*bounds.tolist(), len(found)]), strict=True)
+        }
+
+    def _prepare(self, features: tuple[Feature, ...]) -> _LabelSet:
+        vectors = embed_features(self.encoder, features)
+        whole_numbers, scales = quantise(self.heads.directions(vectors))
+        return _LabelSet(whole_numbers.T.astype(np.float32), scales, logits(self.heads.broad, vectors) > 0)
+
+
+def _chance(logit: Vectors) -> Vectors:
+    return np.asarray(0.5 + 0.5 * np.tanh(logit / 2), np.float32)

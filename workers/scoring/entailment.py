@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel
 
 from workers.scoring.batches import Batcher
 
@@ -14,27 +14,67 @@ _MAX_TOKENS = 512
 
 
 class Entailment:
-    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, folder: Path, device: torch.device) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        self._model = AutoModelForSequenceClassification.from_pretrained(folder, dtype=dtype).to(device).eval()
-        self._batcher = Batcher(16_384 if device.type == "cuda" else 1_024)
-        # Models order their labels differently, and some have only "entailment" and "not_entailment".
-        labels = {name.lower(): int(index) for index, name in self._model.config.id2label.items()}
-        against = [index for name, index in labels.items() if name.startswith(("contra", "not"))]
-        entailed = [index for name, index in labels.items() if name.startswith("entail")]
-        if not against or not entailed:
-            raise ValueError(f"it is not an entailment model: its labels are {', '.join(labels)}")
-        self._columns = [against[0], entailed[0]]
+        self._model = _load(folder, device, torch.float32)
+        self._columns = _label_columns(self._model)
+        half = _half_precision(device)
+        self.can_be_rough = half is not None
+        self._rough_model = _load(folder, device, half) if half else self._model
+        if device.type == "cpu" and torch.cpu.get_capabilities().get("avx2"):
+            for name, module in list(self._model.named_modules()):
+                if type(module) is torch.nn.Linear:
+                    self._model.set_submodule(name, _OneDnnLinear(module))
+        self._batcher = Batcher(device)
 
-    def logits(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+    def logits(self, pairs: Sequence[tuple[str, str]], rough: bool = False) -> NDArray[np.float32]:
         """For each (premise, hypothesis), the logits of contradiction and of entailment."""
+        if not pairs:
+            return np.zeros((0, 2), np.float32)
+        model = self._rough_model if rough else self._model
         premises, hypotheses = map(list, zip(*pairs, strict=True))
         tokens = self._tokenizer(premises, hypotheses, truncation=True, max_length=_MAX_TOKENS)
 
-        def forward(batch: list[int]) -> torch.Tensor:
+        def forward(batch: list[int]) -> NDArray[np.float32]:
             chosen = {name: [values[index] for index in batch] for name, values in tokens.items()}
-            inputs = self._tokenizer.pad(chosen, return_tensors="pt").to(self._model.device)
-            logits: torch.Tensor = self._model(**inputs).logits[:, self._columns]
+            inputs = self._tokenizer.pad(chosen, return_tensors="pt").to(model.device)
+            logits: NDArray[np.float32] = model(**inputs).logits[:, self._columns].float().cpu().numpy()
             return logits
 
         return self._batcher.run([len(ids) for ids in tokens["input_ids"]], forward)
+
+
+class _OneDnnLinear(torch.nn.Module):
+    """The same sums as torch's linear layer, whose library runs at half speed on AMD's CPUs."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = layer.weight, layer.bias
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        result: torch.Tensor = torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, "none", [], "")
+        return result
+
+
+def _load(folder: Path, device: torch.device, dtype: torch.dtype) -> PreTrainedModel:
+    model: PreTrainedModel = (
+        AutoModelForSequenceClassification.from_pretrained(folder, dtype=dtype).to(device).requires_grad_(False).eval()
+    )
+    model.config.use_cache = False
+    return model
+
+
+def _half_precision(device: torch.device) -> torch.dtype | None:
+    if device.type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else None
+
+
+def _label_columns(model: PreTrainedModel) -> list[int]:
+    """Models order their labels differently, and some have only "entailment" and "not_entailment"."""
+    labels = {name.lower(): int(index) for index, name in (model.config.id2label or {}).items()}
+    against = [index for name, index in labels.items() if name.startswith(("contra", "not"))]
+    entailed = [index for name, index in labels.items() if name.startswith("entail")]
+    if not against or not entailed:
+        raise ValueError(f"it is not an entailment model: its labels are {', '.join(labels)}")
+    return [against[0], entailed[0]]

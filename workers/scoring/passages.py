@@ -1,64 +1,67 @@
 """Cuts a review into passages, so that praise of one feature does not hide a complaint about another."""
 
 import re
+from collections.abc import Iterator
 
 Span = tuple[int, int]
 
 # The stores allow at most 8,000 characters. Beyond these limits, the start and the end are read.
 _MAX_CHARACTERS = 8_000
-_MAX_PASSAGES = 32
+_MAX_PASSAGES = 40
 _LONGEST_PASSAGE = 240
 _SHORTEST_PASSAGE = 8
 
-_CONTRASTS = (
+_TURNS = (
     "but|however|although|except|unfortunately|mais|cependant|par contre|sauf|pero|sin embargo|aber|jedoch|leider"
-    "|porém|però|maar|ale|ama|ancak|tapi|tetapi|namun|nhưng|но|однако|але|لكن|ولكن|लेकिन"
+    "|porém|però|maar|ama|ancak|tapi|tetapi|namun|nhưng|но|однако|але|لكن|ولكن|लेकिन"
 )
-_BREAK = re.compile(
-    rf"\n\s*|(?<=[.!?;…؟।])\s+|(?<=[。！？；])(?![。！？；])|(?<=[^\W\d]{{2}}[.!?])(?=[A-ZÀ-Ý][^\W\d_A-Z])"
-    rf"|\s(?=(?i:{_CONTRASTS})\b)|(?<=，)(?=但|可是|不过)|(?<=が、)|(?<=지만)\s|(?<=는데)\s"
+_ADDITIONS = "also|plus|secondly|another|de plus|además|außerdem"
+_TURN = re.compile(
+    rf"\s(?=(?:{_TURNS})\b)|(?<=[.!?,;\n])\s?(?=(?:{_ADDITIONS})\b)|(?<=[，。])(?=但|可是|不过|しかし|でも)"
+    r"|(?<=が、)|(?<=지만)\s",
+    re.IGNORECASE,
 )
-_SURROGATES = re.compile(r"[\x00\ud800-\udfff]")
+# The best places to cut a long passage come first.
+_PAUSES = [re.compile(rf"(?s).*{mark}") for mark in (r"(?:\n|[.!?…؟।]\s|[。！？])", r"[.!?,;，、]", r"\s")]
+_UNREADABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """The text, at the same length, without the characters that tokenizers refuse."""
-    return _SURROGATES.sub(" ", text)
+    return _UNREADABLE.sub(" ", text)
 
 
 def split_passages(text: str) -> list[Span]:
-    """At least one passage, in order: sentences, cut again before words such as "but"."""
-    if len(text) <= _MAX_CHARACTERS:
-        spans = _split(text, 0, len(text))
-    else:
-        half = _MAX_CHARACTERS // 2
-        spans = _split(text, 0, half) + _split(text, len(text) - half, len(text))
+    """At least one passage, in order. A new one starts at a word such as "but", or after a few sentences."""
+    half = _MAX_CHARACTERS // 2
+    parts = [(0, len(text))] if len(text) <= _MAX_CHARACTERS else [(0, half), (len(text) - half, len(text))]
+    spans = [
+        _trimmed(text, start, end)
+        for part in parts
+        for turn in _at_turns(text, *part)
+        for start, end in _at_pauses(text, *turn)
+        if text[start:end].strip()
+    ]
     if len(spans) > _MAX_PASSAGES:
         spans = spans[: _MAX_PASSAGES // 2] + spans[-_MAX_PASSAGES // 2 :]
-    return spans or [(0, min(len(text), _LONGEST_PASSAGE))]
+    return spans or [(0, 0)]
 
 
-def _split(text: str, start: int, stop: int) -> list[Span]:
-    spans: list[Span] = []
-    for end, following in [*(found.span() for found in _BREAK.finditer(text, start, stop)), (stop, stop)]:
-        if end - start < _SHORTEST_PASSAGE and end < stop:
-            continue  # "1." or "But" belongs to what follows
-        while end - start > _LONGEST_PASSAGE:
-            cut = _soft_break(text, start, end)
-            spans.append((start, cut))
-            start = cut
-        spans.append((start, end))
-        start = following
-    return [_trimmed(text, *span) for span in spans if text[span[0] : span[1]].strip()]
+def _at_turns(text: str, start: int, end: int) -> Iterator[Span]:
+    for turn in _TURN.finditer(text, start, end):
+        if turn.start() - start >= _SHORTEST_PASSAGE and end - turn.end() >= _SHORTEST_PASSAGE:
+            yield start, turn.start()
+            start = turn.end()
+    yield start, end
 
 
-def _soft_break(text: str, start: int, end: int) -> int:
-    """Where to cut a run-on sentence: after a comma if there is one, else between words."""
-    latest = start + min(_LONGEST_PASSAGE, (end - start) * 2 // 3)
-    for mark in ",， ":
-        if (found := text.rfind(mark, (start + latest) // 2, latest)) >= 0:
-            return found + 1
-    return latest
+def _at_pauses(text: str, start: int, end: int) -> Iterator[Span]:
+    while end - start > _LONGEST_PASSAGE:
+        earliest, latest = start + _LONGEST_PASSAGE // 4, min(start + _LONGEST_PASSAGE, end - _SHORTEST_PASSAGE)
+        cut = next((found.end() for pause in _PAUSES if (found := pause.match(text, earliest, latest))), latest)
+        yield start, cut
+        start = cut
+    yield start, end
 
 
 def _trimmed(text: str, start: int, end: int) -> Span:

@@ -17,6 +17,8 @@ _SENTIMENT_HYPOTHESIS = "This review is negative."
 # About 400 tokens of English, which leaves room for the hypothesis.
 _MAX_CHARACTERS = 1_600
 _THRESHOLD = 0.5
+_ROUGH_ERROR = 0.1
+_WEIGHTLESS = 0.002
 
 
 class ReferenceScorer:
@@ -47,12 +49,26 @@ class ReferenceScorer:
             findings.append(Finding(complaints, negative or bool(complaints), detect_language(text)))
         return findings
 
-    def scores(self, readings: Sequence[bytes], features: Sequence[Feature]) -> NDArray[np.float32]:
-        """Reviews by features, as the `transformers` zero-shot pipeline scores them."""
+    def scores(
+        self, readings: Sequence[bytes], features: Sequence[Feature], recheck: bool = True
+    ) -> NDArray[np.float32]:
+        """Reviews by features, as the `transformers` zero-shot pipeline scores them.
+
+        Half precision sifts the pairs; `recheck` scores all that might be complaints again, in full precision.
+        """
         if not readings or not features:
             return np.zeros((len(readings), 0), np.float32)
         pairs = [(premise(reading), self.hypothesis(feature)) for reading in readings for feature in features]
-        logits = self._entailment.logits(pairs).reshape(len(readings), len(features), 2)
+        logits = self._entailment.logits(pairs, rough=True)
+        if recheck and self._entailment.can_be_rough:
+            scores = self._softmax(logits, len(features))
+            # One softmax over all features needs all that carry any weight.
+            doubtful = np.flatnonzero(scores > (_WEIGHTLESS if self._single_label else _THRESHOLD - _ROUGH_ERROR))
+            logits[doubtful] = self._entailment.logits([pairs[index] for index in doubtful.tolist()])
+        return self._softmax(logits, len(features))
+
+    def _softmax(self, logits: NDArray[np.float32], features: int) -> NDArray[np.float32]:
+        logits = logits.reshape(-1, features, 2)
         scores: NDArray[np.float32] = (
             softmax(logits[..., 1], axis=1) if self._single_label else softmax(logits, axis=2)[..., 1]
         )

@@ -6,10 +6,10 @@ from typing import Protocol
 from models.records import Feature, Finding
 
 # Raise it with any change that alters findings: stored history is then scored again.
-SCORER_VERSION = 1
+SCORER_VERSION = 2
 
 DEFAULT_MODELS = {
-    "default": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "default": "ibm-granite/granite-embedding-107m-multilingual",
     "reference": "facebook/bart-large-mnli",
 }
 SCORER_NAMES = tuple(DEFAULT_MODELS)
