@@ -159,6 +159,14 @@ def test_a_source_returning_after_a_gap_is_no_spike():
     assert incidents(stream) != []  # had the gap been a quiet time
 
 
+def test_a_busy_history_arriving_newest_first_after_a_silence_is_no_spike():
+    whole = ordinary_stream(1, days=6, per_day=300, features=3)
+    silent_before = {"store": [(START - 100 * DAY, FOREVER)]}
+    for first in range(day(5.5), day(1), -DAY // 2):
+        arrived = Stream(whole.features, [review for review in whole.reviews if review[1] >= first], whole.complaints)
+        assert incidents(arrived, coverage=silent_before) == []
+
+
 def test_a_half_scored_backlog_is_no_spike():
     stream = rise(Stream(FEATURES), 0, count=10, hours=24)
     rise(rise(stream, 1, count=290, hours=24 * 29, features=[], scored=False), 30, count=20, hours=48)

@@ -14,7 +14,7 @@ from models.errors import BadInputError
 from models.tables.apps import App, app_named
 from models.tables.incidents import Delivery, MonitoringAlert
 from models.tables.reviews import StoredReview
-from models.tables.scores import Unjudged
+from models.tables.scores import Score, Unjudged
 from producers.celery_app import redis_client
 from tests.pipeline import ago, configure, notice_types, notices, push, rows, run, score_all
 from workers.alerting import canary
@@ -132,14 +132,21 @@ def test_an_app_left_out_is_paused_and_its_incident_closed():
 
 
 def test_a_rise_too_weak_to_page_goes_to_the_daily_digest():
-    run(update(App).values(digested_at=ago(hours=25)))
-    for hours in range(5):
-        burst(1, hours=1 + 2 * hours)
-    watch()
-    assert notice_types() == []
-    later(digest_if_due)
-    later(digest_if_due)
+    for hours in range(12):
+        run(update(App).values(digested_at=ago(hours=25)))
+        burst(1, hours=23 - 2 * hours)
+        watch()
+        later(digest_if_due)
+        later(digest_if_due)
+        if notices():
+            break
     assert [(body["type"], body["data"]["features"]) for body in notices()] == [("digest", ["login"])]
+
+
+def test_failing_reviews_raise_an_alert():
+    run(update(Score).values(state="failed", error="choked"))
+    later(monitor_app)
+    assert "could not be scored: choked" in notices()[0]["data"]["message"]
 
 
 def test_a_stalled_scorer_raises_an_alert_that_clears():

@@ -36,6 +36,7 @@ class Counts:
     complaints: Ints
     others: Ints
     seconds: Ints
+    others_the_day_before: Ints
     baseline_complaints: Ints
     baseline_others: Ints
     baseline_seconds: Ints
@@ -129,8 +130,10 @@ def _by_time(counts: Counts) -> Floats:
 
 
 def _expect(counts: Counts, usual_odds: float) -> tuple[Floats, Floats]:
-    """The usual number for a window this long, or more where other reviews rose too."""
-    by_traffic = _odds(counts, usual_odds) * counts.others
+    """The usual number for a window this long, or more where other reviews rose too, in it or just before."""
+    # Half, so that only a surge counts, and not a day that was busy by chance.
+    lately = counts.others_the_day_before / 2 * np.minimum(counts.seconds / DAY, 1)
+    by_traffic = _odds(counts, usual_odds) * np.maximum(counts.others, lately)
     spread = 1 / (counts.baseline_complaints + _PRIOR_COMPLAINTS) + 1 / (counts.others + _TRAFFIC_SLACK)
     return np.maximum(_by_time(counts), by_traffic), spread
 

@@ -5,16 +5,17 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from models.records import Severity
-from models.tables.apps import App, LabelSet
+from models.records import LIVE_AGE, Severity
+from models.tables.apps import App, LabelSet, label_sets_in_use
 from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert
-from models.tables.scores import Batch
+from models.tables.scores import Batch, Score, ScoreState
 from workers.alerting.notices import NoticeType
 from workers.alerting.outbox import channels_told, post, subscribed_channels
 from workers.alerting.sources import source_health, stale_messages
 
 PATIENCE = timedelta(minutes=10)
 CHANNEL_KEY = "channel:"
+_MANY_FAILED = 4  # enough to hide a spike
 
 
 def monitor_app(session: Session, app: App, now: datetime) -> None:
@@ -53,7 +54,11 @@ def _scorer_trouble(session: Session, app: App, now: datetime) -> dict[str, str]
         return {
             "scorer": f"reviews have waited for a scorer since {batches[0].created_at.isoformat(timespec='minutes')}"
         }
-    return {}
+    live = (Score.label_set_id == label_sets_in_use(session, app.id)[0].id) & (Score.counted_at > now - LIVE_AGE)
+    errors = session.scalars(
+        select(Score.error).where(live, Score.state == ScoreState.FAILED).limit(_MANY_FAILED)
+    ).all()
+    return {"scorer": f"several live reviews could not be scored: {errors[0]}"} if len(errors) == _MANY_FAILED else {}
 
 
 def _channel_troubles(session: Session, app: App, now: datetime) -> dict[str, str]:

@@ -76,9 +76,11 @@ class Series:
         past = past_end - BASELINE, past_end
         past_complaints = complaints.count_within(usable, *past, groups)
         past_others = reviews.count_within(usable, *past, groups) - past_complaints
+        day_before = starts - DAY, starts
+        lately = reviews.count(*day_before, groups) - complaints.count(*day_before, groups)
         # An edit moves a review in time and leaves its complaint behind, so a difference can dip below zero.
-        others, past_others = np.maximum(total - observed, 0), np.maximum(past_others, 0)
-        return Counts(observed, others, ends - starts, past_complaints, past_others, usable.length(*past))
+        others, lately, past_others = np.maximum([total - observed, lately, past_others], 0)
+        return Counts(observed, others, ends - starts, lately, past_complaints, past_others, usable.length(*past))
 
     def _build_events(self, source: int, split: Split | None, timed_only: bool) -> tuple[Events, Events]:
         mine = self.history.events(self.complaints.at, self.complaints.review, source, split, timed_only)

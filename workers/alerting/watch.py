@@ -5,15 +5,16 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import delete, select, union
+from sqlalchemy import delete, exists, select, union
 from sqlalchemy.orm import Session
 
-from models.database import Lock, database_time, lock, transaction
+from models.database import Lock, database_time, transaction, try_lock
 from models.records import LIVE_AGE
 from models.tables.apps import App, LabelSet, label_sets_in_use
 from models.tables.incidents import IncidentEvent, StoredIncident
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, Unjudged
+from producers.celery_app import Queue, Task, send
 from workers.alerting.announcing import announce
 from workers.alerting.facts import incident_facts
 from workers.alerting.history import History
@@ -34,12 +35,17 @@ def apps_to_watch(session: Session, with_open_incidents: bool) -> list[int]:
 
 def watch_app(app_id: int, even_if_unchanged: bool = False) -> None:
     with transaction() as session:
-        lock(session, Lock.WATCH, app_id)
+        if not try_lock(session, Lock.WATCH, app_id):
+            return  # the pass that is running asks for another if need be
         changes = session.scalars(delete(Unjudged).where(Unjudged.app_id == app_id).returning(Unjudged.since)).all()
-        if changes or even_if_unchanged:
-            now = database_time(session)
-            judge(session, session.get_one(App, app_id), min([*changes, now]), now)
+        if not changes and not even_if_unchanged:
+            return
+        now = database_time(session)
+        judge(session, session.get_one(App, app_id), min([*changes, now]), now)
     wake_channels()
+    with transaction() as session:
+        if session.scalar(select(exists().where(Unjudged.app_id == app_id, Unjudged.since > now - LIVE_AGE))):
+            send(Task.WATCH_APP, Queue.ALERTING, app_id)
 
 
 def judge(session: Session, app: App, since: datetime, now: datetime) -> None:
