@@ -23,8 +23,8 @@ _PRIOR_DISPERSION_WEIGHT = 400.0
 _LEAST_DISPERSION = 0.03
 _CONFINED_DISPERSION = 0.15  # one version or language differs from the rest even when all is well
 _TRAFFIC_SLACK = 10.0
-# Overlapping windows mostly alarm together, so each may have more than an even share. Set by simulation.
-_SHARE_OF_BUDGET = 1.0
+# Several overlapping windows share a feature's budget, and real reviews are more restless than the model.
+_SHARE_OF_BUDGET = 1 / 3
 _SUDDEN = 12 * HOUR
 _CONFINED_SHARE = 0.02
 

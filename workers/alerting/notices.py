@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from models.records import ALL_COMPLAINTS, NO_FEATURE, Severity
+from models.records import CATCH_ALLS, NO_FEATURE, Severity
 
 
 class NoticeType(StrEnum):
@@ -71,9 +71,12 @@ def headline(facts: dict[str, Any]) -> str:
 
 
 def topic(facts: dict[str, Any]) -> str:
-    if facts["features"] == [NO_FEATURE]:
-        return "that fit no feature"
-    return "of all kinds" if facts["features"] == [ALL_COMPLAINTS] else f"about {', '.join(facts['features'])}"
+    """What the counts are of."""
+    named = ", ".join(feature for feature in facts["features"] if feature not in CATCH_ALLS)
+    if facts.get("lead") not in CATCH_ALLS:
+        return f"about {named}"
+    kind = "that fit no feature" if facts["lead"] == NO_FEATURE else "of all kinds"
+    return f"{kind} (most about {named})" if named else kind
 
 
 def details(data: dict[str, Any]) -> list[tuple[str, str]]:
