@@ -148,7 +148,7 @@ def test_the_old_label_set_serves_until_the_new_has_rescored_the_baseline_withou
     ]
     assert "scored again" in configure(features=renamed)[0]
     assert list(complaints()) == ["crashes"]
-    on_read(lambda texts: pytest.fail("read again"))
+    on_read(lambda texts: texts and pytest.fail("read again"))
     score_all()
     assert list(complaints()) == ["crashing"]
     assert "scored again" not in configure(features=renamed[::-1])[0]

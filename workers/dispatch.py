@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from itertools import accumulate, takewhile
 
 from redis import RedisError
-from sqlalchemy import ColumnElement, Select, case, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Select, any_, case, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from models.bulk import among
@@ -53,10 +53,10 @@ def release(session: Session, batch_id: int, error: str | None) -> None:
     session.execute(delete(Batch).where(Batch.id == batch_id))
 
 
-def lock_scores(session: Session, batch_id: int) -> dict[int, datetime]:
-    """The reviews that a batch still holds, with their times. Intake locks in the same order."""
-    held = select(Score.review_id, Score.counted_at).where(Score.batch_id == batch_id).order_by(Score.review_id)
-    return dict(session.execute(held.with_for_update()).all())
+def lock_scores(session: Session, batch_id: int) -> set[int]:
+    """The reviews that a batch still holds. Intake locks in the same order."""
+    held = select(Score.review_id).where(Score.batch_id == batch_id).order_by(Score.review_id).with_for_update()
+    return set(session.scalar(select(func.array_agg(held.subquery().c.review_id))) or ())
 
 
 def _expired(now: datetime) -> Select[Batch]:
@@ -116,7 +116,7 @@ def _lease_one(
     session.add(batch := Batch(label_set_id=label_set.id, queue=queue, lease_until=now + LEASE))
     session.flush()
     unlocked = select(Score.review_id).where(mine, among(Score.review_id, review_ids)).with_for_update(skip_locked=True)
-    taken = among(Score.review_id, session.scalars(unlocked).all())
+    taken = Score.review_id == any_(func.array(unlocked.correlate(None).scalar_subquery()))
     session.execute(update(Score).where(Score.label_set_id == label_set.id, taken).values(batch_id=batch.id))
     return batch
 
@@ -133,7 +133,7 @@ def _next_reviews(session: Session, label_set: LabelSet, mine: ColumnElement[boo
     else:
         most //= 4
     newest = select(Score.review_id, Score.attempts, tokens).where(mine).order_by(Score.counted_at.desc()).limit(most)
-    rows = session.execute(newest).all()
+    rows = session.connection().execute(newest).all()
     if not rows:
         return []
     alike = [row for row in rows if row.attempts == rows[0].attempts][: _REVIEWS_BY_ATTEMPT.get(rows[0].attempts, 1)]

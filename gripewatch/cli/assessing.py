@@ -56,14 +56,14 @@ def release(
 
 def show_detectability(features: "list[Detectability]") -> None:
     rows = [
-        (
-            each.feature,
-            f"{each.complaints_per_day:g}",
-            span(each.hours_to_page * 3600) if each.hours_to_page else "too quiet",
-        )
+        (each.feature, f"{each.complaints_per_day:g}", span(each.hours_to_page * 3600))
         for each in sorted(features, key=lambda each: -each.complaints_per_day)
+        if each.hours_to_page
     ]
-    show_table(("Feature", "Complaints a day", "A fivefold rise pages in"), rows)
+    if rows:
+        show_table(("Feature", "Complaints a day", "A fivefold rise pages in"), rows)
+    if quiet := [each.feature for each in features if not each.hours_to_page]:
+        show(f"Too quiet for a fivefold rise to page within a week: {', '.join(quiet)}.")
 
 
 def _share(complaints: int, reviews: int) -> str:

@@ -1,5 +1,6 @@
 """Runs one role in this process."""
 
+import gc
 import logging
 import os
 import socket
@@ -50,6 +51,9 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
     from workers.tasks import app_with_tasks
 
     queues, pool, concurrency = _POOLS[role]
+    # The collector would otherwise walk every imported module for each batch of rows, and unshare their pages.
+    gc.freeze()
+    gc.set_threshold(50_000)
     _on(signals.setup_logging, lambda: None)  # ours stands
     _on(signals.heartbeat_sent, sign)
     worker = app_with_tasks().Worker(

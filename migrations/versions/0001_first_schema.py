@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("review_id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("scorer_key", sa.Text(), nullable=False),
         sa.Column("reading", sa.LargeBinary(), nullable=False),
+        sa.Column("copy_key", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("review_id", name=op.f("readings_pkey")),
     )
     op.create_table(

@@ -60,6 +60,7 @@ class Reading(Base):
     review_id: Mapped[BigId] = mapped_column(autoincrement=False)
     scorer_key: Mapped[str]
     reading: Mapped[bytes]
+    copy_key: Mapped[int] = mapped_column(BigInteger)
 
 
 class Batch(Base):

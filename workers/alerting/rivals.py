@@ -42,8 +42,7 @@ def sentry(times: Ints, start: int, zero_filled: bool) -> Floats:
     full = np.floor(np.maximum(bursty, (week * weights).sum(1) / weights.sum(1) + base))
     has_week = hour - start // HOUR >= _WEEK_HOURS if zero_filled else (week > 0).all(1)
     threshold = np.where(peak == 0, 10, np.where(has_week, full, 10 * peak))
-    ratio: Floats = so_far / threshold
-    return ratio
+    return np.asarray(so_far / threshold, float)
 
 
 def ears(times: Ints, start: int, variant: int, least_deviation: float) -> Floats:

@@ -1,0 +1,121 @@
+"""Moves a batch's texts out of Postgres, and its findings in."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from psycopg2.errors import UniqueViolation
+from sqlalchemy import case, delete, func, literal, select
+from sqlalchemy.orm import Session
+
+from models.bulk import among, copy_rows
+from models.database import database_time
+from models.records import Finding
+from models.tables.apps import LabelSet
+from models.tables.reviews import OtherSighting, StoredReview
+from models.tables.scores import Batch, Reading, Score, ScoreState, StoredComplaint, Unjudged
+from workers.alerting.history import copy_key
+from workers.alerting.stored_history import REACH
+from workers.dating import dated_complaints
+from workers.dispatch import lock_scores
+from workers.scoring.scorer import SCORER_VERSION
+
+_SCORE_COLUMNS = ("review_id", "label_set_id", "counted_at", "state", "scored_at", "language", "copy_key")
+_COMPLAINT_COLUMNS = ("review_id", "label_set_id", "feature", "counted_at", "score", "passage_start", "passage_end")
+_READING_COLUMNS = ("review_id", "scorer_key", "reading", "copy_key")
+
+
+@dataclass(slots=True)
+class BatchText:
+    """A review's current text, or an earlier one that may date its complaints."""
+
+    review_id: int
+    counted_at: datetime
+    rating: int | None
+    unread: str | None  # the text, unless its reading is stored
+    reading: bytes = b""
+    copy_key: int = 0
+
+
+def load_texts(session: Session, batch_id: int, label_set: LabelSet) -> list[BatchText]:
+    """Each review's current text comes after its earlier ones."""
+    ids = session.scalar(select(func.array_agg(Score.review_id)).where(Score.batch_id == batch_id)) or []
+    other, review = OtherSighting, StoredReview
+    earlier = select(other.review_id, other.counted_at, other.rating, other.text)
+    current = select(
+        review.id,
+        review.counted_at,
+        review.rating,
+        case((Reading.reading.is_(None), review.text)),
+        func.coalesce(Reading.reading, literal(b"")),
+        func.coalesce(Reading.copy_key, 0),
+    ).outerjoin(
+        Reading,
+        (Reading.review_id == review.id)
+        & among(Reading.review_id, ids)
+        & (Reading.scorer_key == _scorer_key(label_set)),
+    )
+    queries = (
+        earlier.where(among(other.review_id, ids), other.text != ""),
+        current.where(among(review.id, ids), review.text != ""),
+    )
+    return [BatchText(*row) for query in queries for row in session.connection().execute(query).all()]
+
+
+def store_findings(
+    session: Session, batch_id: int, label_set: LabelSet, texts: Sequence[BatchText], findings: Sequence[Finding]
+) -> str | None:
+    """Only for the reviews that the batch still holds. Gives its queue, or none if it holds none."""
+    queue = session.scalar(delete(Batch).where(Batch.id == batch_id).returning(Batch.queue))
+    held = lock_scores(session, batch_id)
+    if not held:
+        return None
+    by_review, current = defaultdict(list), {}
+    for text, finding in zip(texts, findings, strict=True):
+        if text.review_id in held:
+            by_review[text.review_id].append((text.counted_at, finding))
+            current[text.review_id] = text
+
+    now, label_set_id, scorer_key = database_time(session), label_set.id, _scorer_key(label_set)
+    scores, complaints, readings = [], [], []
+    for review_id, text in current.items():
+        dated = by_review[review_id]
+        if text.unread:
+            text.copy_key = copy_key(text.unread)
+            readings.append((review_id, scorer_key, text.reading, text.copy_key))
+        scores.append(
+            (review_id, label_set_id, text.counted_at, ScoreState.SCORED, now, dated[-1][1].language, text.copy_key)
+        )
+        for at, complaint in dated_complaints(dated):
+            complaints.append(
+                (review_id, label_set_id, complaint.feature, at, complaint.score, complaint.start, complaint.end)
+            )
+
+    session.execute(delete(Score).where(Score.batch_id == batch_id))
+    session.execute(
+        delete(StoredComplaint).where(
+            StoredComplaint.label_set_id == label_set_id, among(StoredComplaint.review_id, held)
+        )
+    )
+    copy_rows(session, Score, _SCORE_COLUMNS, scores)
+    copy_rows(session, StoredComplaint, _COMPLAINT_COLUMNS, complaints)
+    if readings:
+        _keep_readings(session, readings)
+    times = [text.counted_at for text in current.values()]
+    if max(times) > now - REACH:
+        session.add(Unjudged(app_id=label_set.app_id, since=min(times)))
+    return queue
+
+
+def _keep_readings(session: Session, rows: Sequence[tuple[int, str, bytes, int]]) -> None:
+    """They only save time, so it is no loss if another label set's batch stores one first."""
+    with suppress(UniqueViolation), session.begin_nested():
+        session.execute(delete(Reading).where(among(Reading.review_id, [row[0] for row in rows])))
+        copy_rows(session, Reading, _READING_COLUMNS, rows)
+
+
+def _scorer_key(label_set: LabelSet) -> str:
+    choice = label_set.scorer_choice()
+    return f"{choice.name} {SCORER_VERSION} {choice.model or ''}"
