@@ -1,6 +1,5 @@
 """What every part of a config or features file has in common."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +9,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
 
 def _fits_a_url(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .-]{0,99}", name):
-        raise ValueError("must be up to 100 letters, digits, spaces, dots, dashes and underscores")
+    if not (name[:1].isalnum() and name.isprintable() and len(name) <= 100) or set(name) & set("/\\?#%"):
+        raise ValueError("must be up to 100 characters, start with a letter or digit, and hold none of / \\ ? # %")
     return name
 
 

@@ -1,6 +1,7 @@
 """Reads a YAML file into a schema. A fault names the file, the line, the place and the cause."""
 
 import difflib
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,10 @@ from models.errors import BadInputError
 MAX_BYTES = 2_000_000
 MAX_VALUES = 500_000  # with aliases expanded
 _MAX_FAULTS_SHOWN = 10
+_HINTS = {
+    "mapping values": "put quotes around text that holds ': ', and a plain space after each key's colon",
+    "'\\t'": "indent with spaces, not tabs",
+}
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -33,7 +38,7 @@ def load_yaml(path: Path, schema: type[Schema]) -> Schema:
         return schema.model_validate(_Builder(path).build(root), context={"folder": path.parent})
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " (put quotes around text that holds ': ')" if "mapping values" in str(error.problem) else ""
+        hint = next((f" ({hint})" for sign, hint in _HINTS.items() if sign in str(error.problem)), "")
         raise BadInputError(f"{path}, line {line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise BadInputError(f"{path}, position {error.position}: {error.reason}; save it as UTF-8 text") from None
@@ -63,7 +68,7 @@ class _Builder:
             return self._mapping(node)
         if any(char == "\x00" or "\ud800" <= char <= "\udfff" for char in node.value):
             raise self._fault(node, "holds an escape that is no character")
-        return None if node.tag.endswith(":null") else node.value
+        return None if node.tag.endswith(":null") else unicodedata.normalize("NFC", node.value)
 
     def _mapping(self, node: yaml.MappingNode) -> dict[str, Any]:
         merged: dict[str, Any] = {}

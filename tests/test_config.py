@@ -42,7 +42,7 @@ def write(tmp_path):
         ),
         ("    features:", "    featurs:", r"line 3: apps\[0\].featurs: is not a known key; did you mean 'features'"),
         ("features.yaml", "gone.yaml", r"line 3: apps\[0\].features: there is no file .*gone.yaml"),
-        ("name: wallet", "name: a/b", r"line 2: apps\[0\].name: must be up to 100 letters"),
+        ("name: wallet", "name: a/b", r"line 2: apps\[0\].name: must be up to 100 characters"),
         ("type: webhook", "type: pigeon", r"line [78]: channels\[0\].*'pigeon'"),
         ("http://127.0.0.1:9000/hook", "ftp://x", r"line 9: channels\[0\].url: must be a URL"),
         ("http://127", "http://me:hunter2@127", r"line 9: channels\[0\].url: holds a password"),
@@ -52,7 +52,7 @@ def write(tmp_path):
         ("sources: []", "false_pages_per_month: 0", r"line 4: apps\[0\].false_pages_per_month: must be greater than 0"),
         ("sources: []", "name: again", "line 4: 'name' is given twice"),
         ("sources: []", "sources: [", "line [4-6]: not valid YAML"),
-        ("    sources", "\tsources", "line 4: not valid YAML"),
+        ("    sources", "\tsources", "line 4: not valid YAML.*not tabs"),
         (
             "apps:\n",
             "apps:\n  - {name: Wallet, features: features.yaml}\n",

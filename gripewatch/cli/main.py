@@ -80,6 +80,7 @@ def _gripewatch(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a review may not fit the locale
     try:
         app(prog_name="gripewatch")
     except GripewatchError as error:

@@ -1,5 +1,6 @@
 """Reads a labelled file: JSON Lines of review records, each with the features that it complains about."""
 
+import io
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,7 +38,7 @@ def read_labelled(path: Path, truth_path: Path | None, features: Sequence[Featur
 def _records(path: Path) -> list[tuple[str, dict[str, Any]]]:
     try:
         content = path.read_bytes()
-        lines = content.decode(json.detect_encoding(content)).split("\n")
+        lines = io.StringIO(content.decode(json.detect_encoding(content)), newline=None)
     except (OSError, UnicodeError) as error:
         raise BadInputError(f"{path}: {getattr(error, 'strerror', 'is not Unicode text')}") from None
     records = []

@@ -42,7 +42,7 @@ def sentry(times: Ints, start: int, zero_filled: bool) -> Floats:
     full = np.floor(np.maximum(bursty, (week * weights).sum(1) / weights.sum(1) + base))
     has_week = hour - start // HOUR >= _WEEK_HOURS if zero_filled else (week > 0).all(1)
     threshold = np.where(peak == 0, 10, np.where(has_week, full, 10 * peak))
-    return np.asarray(so_far / threshold, float)
+    return np.asarray(so_far / threshold, np.float64)
 
 
 def ears(times: Ints, start: int, variant: int, least_deviation: float) -> Floats:
@@ -50,8 +50,8 @@ def ears(times: Ints, start: int, variant: int, least_deviation: float) -> Float
     day, so_far, past = _binned(times, DAY, 11)
 
     def standardised(count: Floats, week: Floats) -> Floats:
-        deviation: Floats = np.maximum(week.std(1, ddof=1), max(least_deviation, 1e-9))
-        return (count - week.mean(1)) / deviation
+        deviation = np.maximum(week.std(1, ddof=1), max(least_deviation, 1e-9))
+        return np.asarray((count - week.mean(1)) / deviation, np.float64)
 
     statistic = standardised(so_far, past[:, 4:] if variant == 1 else past[:, 2:9])
     if variant == 3:
