@@ -16,7 +16,8 @@ from workers.scoring.synthetic.reviews import Composer
 HEADS_FILE = "heads.npz"
 
 _SYNTHETIC_REVIEWS = 3_000
-_CENTRING = 0.75
+_CENTRE_SHARE = 0.75
+_TYPICAL_SHARE = 0.5
 _PENALTY = 1 / 3_000
 _NEWTON_STEPS = 12
 
@@ -30,15 +31,16 @@ class Heads:
     vague: Vectors  # names no feature, as "terrible app" does
     broad: Vectors  # of a feature: whether it takes in every malfunction, as "bugs" does
     centre: Vectors  # what all features have in common
+    typical: Vectors  # what all complaints have in common, which would favour a feature such as "crashes"
     background: Vectors  # the mean centred feature of many other apps
     spread: Vectors  # the standard deviation of a review's likeness to those, which makes models comparable
 
-    def centred(self, vectors: Vectors) -> Vectors:
-        return unit(vectors - self.centre)
+    def centred(self, passages: Vectors) -> Vectors:
+        return unit(passages - self.centre) - self.typical
 
     def directions(self, features: Vectors) -> Vectors:
         """Multiplied by a centred passage, these give its likeness in standard deviations above the background."""
-        directions: Vectors = (self.centred(features) - self.background) / self.spread
+        directions: Vectors = (unit(features - self.centre) - self.background) / self.spread
         return directions
 
     def save(self, folder: Path) -> None:
@@ -73,16 +75,18 @@ def fit_heads(encoder: Encoder) -> Heads:
     wordings = [(topic, Feature(name, text)) for topic in topics for name in topic.names for text in topic.definitions]
     features = embed_features(encoder, [feature for _, feature in wordings])
     others = unit(np.array([features[[own is topic for own, _ in wordings]].mean(axis=0) for topic in topics]))
-    centre = _CENTRING * others.mean(axis=0)
-    others = unit(others - centre)
+    centre = _CENTRE_SHARE * others.mean(axis=0)
+    others, centred = unit(others - centre), unit(vectors - centre)
+    complaining = [review.complains for review in reviews]
     return Heads(
-        complains=_regression(vectors, [review.complains for review in reviews]),
+        complains=_regression(vectors, complaining),
         malfunction=_regression(vectors, [review.malfunction for review in reviews]),
         vague=_regression(vectors, [review.vague for review in reviews]),
         broad=_regression(features, [topic.broad for topic, _ in wordings]),
         centre=centre,
+        typical=_TYPICAL_SHARE * centred[complaining].mean(axis=0),
         background=others.mean(axis=0),
-        spread=(unit(vectors - centre) @ others.T).std(axis=1).mean(keepdims=True),
+        spread=(centred @ others.T).std(axis=1).mean(keepdims=True),
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +42,7 @@ class ReferenceScorer:
     ) -> list[Finding]:
         """Stars are left out, as in the published method."""
         findings = []
-        for reading, scores in zip(readings, self.scores(readings, features), strict=True):
+        for reading, scores in zip(readings, self._sifted_scores(readings, features), strict=True):
             text, negative = json.loads(reading)
             ranked = np.argsort(-scores, kind="stable")
             chosen = ranked[: int(negative)] if self._single_label else ranked[scores[ranked] > _THRESHOLD]
@@ -49,23 +50,25 @@ class ReferenceScorer:
             findings.append(Finding(complaints, negative or bool(complaints), detect_language(text)))
         return findings
 
-    def scores(
-        self, readings: Sequence[bytes], features: Sequence[Feature], recheck: bool = True
-    ) -> NDArray[np.float32]:
-        """Reviews by features, as the `transformers` zero-shot pipeline scores them.
+    def scores(self, readings: Sequence[bytes], features: Sequence[Feature], rough: bool) -> NDArray[np.float32]:
+        """Reviews by features, as the `transformers` zero-shot pipeline scores them; `rough` is in half precision."""
+        return self._softmax(self._entailment.logits(self._pairs(readings, features), rough), len(features))
 
-        Half precision sifts the pairs; `recheck` scores all that might be complaints again, in full precision.
-        """
+    def _sifted_scores(self, readings: Sequence[bytes], features: Sequence[Feature]) -> NDArray[np.float32]:
+        """Half precision rules most pairs out. All that might be complaints are scored again in full precision."""
         if not readings or not features:
             return np.zeros((len(readings), 0), np.float32)
-        pairs = [(premise(reading), self.hypothesis(feature)) for reading in readings for feature in features]
+        pairs = self._pairs(readings, features)
         logits = self._entailment.logits(pairs, rough=True)
-        if recheck and self._entailment.can_be_rough:
-            scores = self._softmax(logits, len(features))
-            # One softmax over all features needs all that carry any weight.
-            doubtful = np.flatnonzero(scores > (_WEIGHTLESS if self._single_label else _THRESHOLD - _ROUGH_ERROR))
+        if self._entailment.can_be_rough:
+            # One softmax over all the features needs every one that carries weight.
+            bar = _WEIGHTLESS if self._single_label else _THRESHOLD - _ROUGH_ERROR
+            doubtful = np.flatnonzero(self._softmax(logits, len(features)) > bar)
             logits[doubtful] = self._entailment.logits([pairs[index] for index in doubtful.tolist()])
         return self._softmax(logits, len(features))
+
+    def _pairs(self, readings: Sequence[bytes], features: Sequence[Feature]) -> list[tuple[str, str]]:
+        return list(product(map(premise, readings), map(self.hypothesis, features)))
 
     def _softmax(self, logits: NDArray[np.float32], features: int) -> NDArray[np.float32]:
         logits = logits.reshape(-1, features, 2)
