@@ -48,7 +48,7 @@ def _open(graph: Path, careful: bool) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.add_session_config_entry("session.x64quantprecision", str(int(careful)))
-    # That fused kernel is several times slower than its parts.
+    # The fused kernel for adding and normalising is several times slower than its parts.
     return onnxruntime.InferenceSession(
         graph, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
     )

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 
 from models.errors import GripewatchError, ModelError
+from models.paths import cache_folder
 
 # A repository often holds the same weights in five formats.
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]
+_EXPORTS = ["onnx/*", "openvino/*"]
 
 
 def model_folder(model: str) -> Path:
@@ -20,24 +23,22 @@ def model_folder(model: str) -> Path:
     with blaming(model):
         if model.startswith(("/", ".", "~")):
             raise FileNotFoundError("there is no such folder")
+        # The hub's cache may hold only the files that another program wanted, so a finished download is noted.
+        note = cache_folder() / "downloaded" / quote(model, safe="")
         config = try_to_load_from_cache(model, "config.json")
-        if isinstance(config, str) and _has_weights(Path(config).parent):
+        if note.exists() and isinstance(config, str) and _has_weights(Path(config).parent):
             return Path(config).parent
-        # Weights come last, so that their presence shows a finished download.
-        snapshot_download(model, allow_patterns=_SMALL_FILES, ignore_patterns=["onnx/*", "openvino/*"])
-        for pattern in _WEIGHTS:
-            folder = Path(snapshot_download(model, allow_patterns=[pattern]))
+        for weights in _WEIGHTS:
+            folder = Path(snapshot_download(model, allow_patterns=[*_SMALL_FILES, weights], ignore_patterns=_EXPORTS))
             if _has_weights(folder):
+                note.parent.mkdir(exist_ok=True)
+                note.touch()
                 return folder
         raise FileNotFoundError("it has no PyTorch or safetensors weights")
 
 
 def _has_weights(folder: Path) -> bool:
-    shards = [file.stem for pattern in _WEIGHTS for file in folder.glob(pattern)]
-    if not shards:
-        return False
-    _, sharded, total = shards[0].rpartition("-of-")
-    return not sharded or len(shards) >= int(total)
+    return any(any(folder.glob(pattern)) for pattern in _WEIGHTS)
 
 
 @contextmanager

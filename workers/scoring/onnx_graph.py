@@ -36,8 +36,8 @@ def build_graph(config: dict[str, Any], weights: Weights, first_token: bool) -> 
         mixed = graph.fused("MultiHeadAttention", queries, keys, values, num_heads=config["num_attention_heads"])
         mixed = graph.linear(mixed, f"{layer}.attention.output.dense")
         states = graph.add_and_normalise(mixed, states, f"{layer}.attention.output.LayerNorm")
-        wide = graph.fused("Gelu", graph.levelled_linear(states, f"{layer}.intermediate.dense"))
-        narrow = graph.levelled_linear(wide, f"{layer}.output.dense")
+        wide = graph.fused("Gelu", graph.linear(states, f"{layer}.intermediate.dense"))
+        narrow = graph.linear(wide, f"{layer}.output.dense")
         states = graph.add_and_normalise(narrow, states, f"{layer}.output.LayerNorm")
     vector = graph.node("ReduceMean", states, graph.constant(np.array([0, 1])), keepdims=0)
 
@@ -62,6 +62,7 @@ class _Graph:
     def __init__(self, weights: Weights, epsilon: float) -> None:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._levelled: dict[str, tuple[str, str]] = {}
         self._weights = weights
         self._epsilon = epsilon
 
@@ -89,17 +90,14 @@ class _Graph:
         return self.node("LayerNormalization", self.node("Add", first, second), gain, shift, epsilon=self._epsilon)
 
     def linear(self, states: str, name: str) -> str:
-        return self._product(states, name, self.constant(self._weights[f"{name}.bias"]))
-
-    def levelled_linear(self, states: str, name: str) -> str:
-        """Gives each token its own scale. In the feed-forward layers a few are so large that they flatten the rest."""
-        peaks = self.node("ReduceMax", self.node("Abs", states), self.constant(np.array([-1])))
-        peaks = self.node("Add", peaks, self.constant(np.array(1, np.float32)))  # never zero
-        product = self._product(self.node("Div", states, peaks), name, "")
-        return self.node("Add", self.node("Mul", product, peaks), self.constant(self._weights[f"{name}.bias"]))
-
-    def _product(self, states: str, name: str, bias: str) -> str:
+        """In int8, with a scale for each token: a few tokens are so large that a shared one would flatten the rest."""
+        if states not in self._levelled:
+            peaks = self.node("ReduceMax", self.node("Abs", states), self.constant(np.array([-1])))
+            peaks = self.node("Add", peaks, self.constant(np.array(1, np.float32)))  # never zero
+            self._levelled[states] = self.node("Div", states, peaks), peaks
+        levelled, peaks = self._levelled[states]
         matrix = self._weights[f"{name}.weight"].T
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / 127
         rounded = self.constant(np.rint(matrix / scales).astype(np.int8))
-        return self.fused("DynamicQuantizeMatMul", states, rounded, self.constant(scales), "", bias)
+        product = self.fused("DynamicQuantizeMatMul", levelled, rounded, self.constant(scales))
+        return self.node("Add", self.node("Mul", product, peaks), self.constant(self._weights[f"{name}.bias"]))
