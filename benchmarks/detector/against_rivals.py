@@ -13,11 +13,10 @@ from benchmarks.detector.real_streams import RealStream, real_streams
 from benchmarks.detector.simulation import Stream
 from models.records import CATCH_ALLS, DEFAULT_FALSE_PAGES_PER_MONTH
 from workers.alerting.history import Split
-from workers.alerting.incidents import advance
+from workers.alerting.incidents import advance, follow
 from workers.alerting.periods import DAY, HOUR
 from workers.alerting.rivals import ears, pages_from, sentry
 from workers.alerting.series import Series
-from workers.alerting.spikes import follow
 
 TRIALS = 100  # of each shape, in each stream
 FLOORS = (1, 3, 4, 5, 6, 8, 10)  # the fewest complaints in the rival's own bin, tuned along with its threshold

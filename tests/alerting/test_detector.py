@@ -12,7 +12,7 @@ from workers.alerting.detectability import detectability
 from workers.alerting.detector import Evidence
 from workers.alerting.facts import incident_facts
 from workers.alerting.history import copy_key
-from workers.alerting.incidents import advance
+from workers.alerting.incidents import advance, has_spiked_since
 from workers.alerting.periods import DAY, FOREVER, HOUR, Periods
 from workers.alerting.releases import release_verdicts
 from workers.alerting.rivals import AS_PUBLISHED, ears, sentry
@@ -129,6 +129,45 @@ def test_an_open_incident_does_not_swallow_a_further_rise():
     assert (first.spikes[0].ending, outline([second])) == ("overtaken", [(34, "login")])
 
 
+def test_an_open_incident_does_not_swallow_a_far_larger_rise_on_its_first_day():
+    stream = rise(rise(steady(), 30.2, count=6), 30.6, count=300)
+    assert outline(incidents(stream)) == [(30, "login"), (31, "login")]
+
+
+def test_an_open_incident_accounts_for_its_own_stray_reviews_and_no_others():
+    outage = rise(rise(steady(), 30.2, count=40), 30.21, count=30, features=[NO_FEATURE])
+    assert outline(incidents(outage)) == [(30, "login")]
+    assert len(incidents(rise(outage, 30.6, count=30, features=[NO_FEATURE]))) == 2
+
+
+def test_an_old_spike_that_flares_up_is_fresh_again():
+    def is_fresh(stream):
+        history = stream.history()
+        found = advance(history, [], 0, day(36), 0.5)
+        return any(has_spiked_since(history, each, found, day(33), 0.5) for each in found)
+
+    old = rise(steady(days=36), 30.2, count=150)
+    assert not is_fresh(old)
+    assert is_fresh(rise(rise(old, 30.4, count=30, hours=130), 35.7, count=15, hours=6))
+
+
+def test_a_feed_that_dies_in_an_incident_is_not_back_to_normal():
+    stream = rise(steady(days=30.3), 30.2)
+    stream.add(day(34))
+    assert incidents(stream)[0].spikes[0].ending is None
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_ordinary_days_after_a_long_silence_are_no_spike_but_a_burst_is(seed):
+    chance, stream = np.random.default_rng(seed), Stream(FEATURES)
+    stream.add(day(0))
+    for at in chance.uniform(40, 43, 300):
+        stream.add(day(at), ["login"] * (chance.random() < 0.35))
+    assert incidents(stream) == []
+    stream.reviews[1:], stream.complaints = [], []
+    assert outline(incidents(rise(stream, 40, count=8))) == [(40, "login")]
+
+
 def test_a_lasting_rise_closes_as_the_new_normal_and_does_not_page_again():
     (incident,) = incidents(rise(steady(days=80), 30.2, count=500, hours=24 * 49.8))
     spike = incident.spikes[0]
@@ -231,7 +270,7 @@ def test_detectability_tells_when_a_fivefold_rise_pages():
     delayed = detectability(stream.history(), [], day(30), 0.5, {"store": DAY})[0]
     assert delayed.hours_to_page == by_feature["login"].hours_to_page + 24
 
-    rise(steady(days=7, per_day=200, start=30, stream=stream), 30, count=4 * 5 * 7, hours=168)
+    rise(steady(days=7, per_day=200, start=30, stream=stream), 30.05, count=4 * 5 * 7, hours=168)
     took = (incidents(stream)[0].found_at - day(30)) / HOUR
     assert took == pytest.approx(by_feature["login"].hours_to_page, rel=0.35)
 

@@ -38,7 +38,9 @@ def detectability(
             rate = counts.baseline_complaints / length
             complaints = (rate * (WINDOWS + (RISE - 1) * np.minimum(lasted, WINDOWS))).astype(np.int64)
             others = (counts.baseline_others / length * WINDOWS).astype(np.int64)
-            sources.append((replace(counts, complaints=complaints, others=others), None))
+            sources.append(
+                (replace(counts, complaints=complaints, others=others, others_the_day_before=others * 0), None)
+            )
             rates.append(float(rate[0, 0]))
         bar = bar_for(feature, len(history.features), false_pages_per_month)
         caught = (bar.margins(series.weigh_counts(sources, starts, baseline)) > 1).any(1)

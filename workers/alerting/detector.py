@@ -23,6 +23,7 @@ _PRIOR_DISPERSION_WEIGHT = 400.0
 _LEAST_DISPERSION = 0.03
 _CONFINED_DISPERSION = 0.15  # one version or language differs from the rest even when all is well
 _TRAFFIC_SLACK = 10.0
+_SURGE = 4.0
 # Several overlapping windows share a feature's budget, and real reviews are more restless than the model.
 _SHARE_OF_BUDGET = 1 / 3
 _SUDDEN = 12 * HOUR
@@ -133,8 +134,12 @@ def _expect(counts: Counts, usual_odds: float) -> tuple[Floats, Floats]:
     """The usual number for a window this long, or more where other reviews rose too, in it or just before."""
     # Half, so that only a surge counts, and not a day that was busy by chance.
     lately = counts.others_the_day_before / 2 * np.minimum(counts.seconds / DAY, 1)
-    by_traffic = _odds(counts, usual_odds) * np.maximum(counts.others, lately)
-    spread = 1 / (counts.baseline_complaints + _PRIOR_COMPLAINTS) + 1 / (counts.others + _TRAFFIC_SLACK)
+    # In a surge, or after a silence, the usual number says nothing: only the share of these few reviews does.
+    per_second = (counts.baseline_complaints + counts.baseline_others) / np.maximum(counts.baseline_seconds, 1)
+    is_surge = counts.others + counts.others_the_day_before + 1 > _SURGE * per_second * (counts.seconds + DAY)
+    by_traffic = _odds(counts, usual_odds) * (np.maximum(counts.others, lately) + is_surge)
+    slack = np.where(is_surge, 1, _TRAFFIC_SLACK)
+    spread = 1 / (counts.baseline_complaints + _PRIOR_COMPLAINTS) + 1 / (counts.others + slack)
     return np.maximum(_by_time(counts), by_traffic), spread
 
 

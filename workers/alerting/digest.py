@@ -12,9 +12,9 @@ from workers.alerting.incidents import Incident
 from workers.alerting.notices import NoticeType, headline
 from workers.alerting.outbox import post, subscribed_channels
 from workers.alerting.periods import seconds
+from workers.alerting.rises import first_rise
 from workers.alerting.series import Series
 from workers.alerting.sources import source_health
-from workers.alerting.spikes import first_rise
 from workers.alerting.stored_history import REACH, load_history, stored_quoter
 from workers.alerting.watch import known_incidents
 

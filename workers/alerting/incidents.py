@@ -1,4 +1,4 @@
-"""Gathers spikes into incidents. The live system and `replay` both call `advance`."""
+"""Follows each feature, and gathers its spikes into incidents. The live system and `replay` both call `advance`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,13 +6,16 @@ from uuid import UUID, uuid4
 
 import numpy as np
 
-from models.records import CATCH_ALLS
+from models.records import ALL_COMPLAINTS, CATCH_ALLS
+from workers.alerting.endings import end_if_over
 from workers.alerting.history import History
-from workers.alerting.periods import DAY
-from workers.alerting.series import Series
-from workers.alerting.spikes import Ending, Spike, complaints_in, follow
+from workers.alerting.periods import DAY, FOREVER, Events
+from workers.alerting.rises import first_rise, further_rise, stands_out_since
+from workers.alerting.series import Explained, Series
+from workers.alerting.spikes import Ending, Spike, complaints_in
 
 _SHARED_REVIEWS = 1 / 3
+_MISSED_PER_COMPLAINT = 2  # an outage also draws reviews that name no feature, or the wrong one
 _NAMING_SECONDS = DAY // 2  # a feature that rises this soon after a page for "all complaints" is its cause
 
 
@@ -42,10 +45,11 @@ def advance(
     for spike in known_spikes:
         if spike.feature not in history.features and spike.ended_at is None:
             spike.ended_at, spike.ending = now, Ending.SUPERSEDED
-    found = []
-    for feature in history.features:
+    found: list[Spike] = []
+    for feature in history.features:  # the catch-alls come last
         earlier = [spike for spike in known_spikes if spike.feature == feature]
-        found += follow(Series(history, feature), earlier, since, now, false_pages_per_month)
+        series = _series(history, feature, [*known_spikes, *found])
+        found += follow(series, earlier, since, now, false_pages_per_month)
     for spike in sorted(found, key=lambda each: (each.found_at, each.feature in CATCH_ALLS)):
         if home := next((each for each in reversed(joinable) if _belongs(history, spike, each)), None):
             home.spikes.append(spike)
@@ -55,16 +59,72 @@ def advance(
     return incidents
 
 
+def follow(series: Series, known: Sequence[Spike], since: int, now: int, false_pages_per_month: float) -> list[Spike]:
+    """Judge each complaint written after `since` as of its own time. Ends known spikes, and gives the new ones."""
+    spikes = sorted(known, key=lambda each: each.found_at)
+    position = 0
+    while True:
+        current = spikes[position] if position < len(spikes) else None
+        before = spikes[:position]
+        # Late reviews can reveal a spike between two known ones.
+        start, end = max([since, *(each.end for each in before)]), current.onset - 1 if current else now
+        if found := first_rise(series, start, end, before, false_pages_per_month):
+            spikes.insert(position, current := found)
+        if current is None:
+            return [spike for spike in spikes if spike not in known]
+        position += 1
+        if current.ended_at is None:
+            later = spikes[position] if position < len(spikes) else None
+            end_if_over(series, current, before, now)
+            if later and current.end >= later.onset:
+                current.ended_at, current.ending = later.onset, Ending.OVERTAKEN
+            elif further := further_rise(series, current, since, now, false_pages_per_month):
+                current.ended_at, current.ending = further.found_at, Ending.OVERTAKEN
+                spikes.insert(position, further)
+
+
+def has_spiked_since(
+    history: History, incident: Incident, incidents: Sequence[Incident], start: int, false_pages_per_month: float
+) -> bool:
+    """Whether what was written from `start` on is enough for a page, whatever came before."""
+    every = [spike for each in incidents for spike in each.spikes]
+    for spike in incident.spikes:
+        if spike.feature in history.features:
+            before = [each for each in every if each.feature == spike.feature and each.found_at < spike.found_at]
+            series = _series(history, spike.feature, every)
+            if spike.found_at > start or stands_out_since(series, spike, before, start, false_pages_per_month):
+                return True
+    return False
+
+
+def _series(history: History, feature: str, spikes: Sequence[Spike]) -> Series:
+    """A catch-all is judged on what other spikes do not account for, so it neither repeats them nor hides in them."""
+    if feature not in CATCH_ALLS:
+        return Series(history, feature)
+    others = [
+        each for each in spikes if each.feature in history.features and each.feature not in (feature, ALL_COMPLAINTS)
+    ]
+    weight = _MISSED_PER_COMPLAINT + (feature == ALL_COMPLAINTS)
+    complaints = [complaints_in(Series(history, each.feature), each, FOREVER).at for each in others]
+    return Series(
+        history,
+        feature,
+        [Explained(s.found_at, s.end, Events(np.repeat(at, weight))) for s, at in zip(others, complaints, strict=True)],
+    )
+
+
 def _belongs(history: History, spike: Spike, incident: Incident) -> bool:
     # Complaints that arrive out of order can put a spike a little before the incident that it is part of.
     going_on = [each for each in incident.spikes if each.onset - DAY <= spike.found_at <= each.end]
     if not going_on or any(each.feature == spike.feature for each in going_on):
         return False  # a further rise pages again
-    if spike.feature in CATCH_ALLS:
+    if any(each.ending == Ending.SUPERSEDED for each in going_on):
+        return True  # the same complaints, under a new label set
+    if incident.spikes[0].feature in CATCH_ALLS and spike.onset <= incident.found_at + _NAMING_SECONDS:
         return True
-    named = [each for each in going_on if each.feature not in CATCH_ALLS and each.feature in history.features]
-    if not named:
-        return spike.onset <= incident.found_at + _NAMING_SECONDS
+    named = [each.feature for each in going_on if each.feature != ALL_COMPLAINTS and each.feature in history.features]
+    if not named or spike.feature in CATCH_ALLS:
+        return False
     mine = complaints_in(Series(history, spike.feature), spike, spike.found_at).review
-    theirs = np.concatenate([history.complaints[each.feature].review for each in named])
+    theirs = np.concatenate([history.complaints[feature].review for feature in named])
     return bool(np.isin(mine, theirs).mean() >= _SHARED_REVIEWS)

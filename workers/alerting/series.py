@@ -1,7 +1,7 @@
 """Counts one feature's complaints over windows and baselines, and hands them to the detector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -24,10 +24,21 @@ class Baseline:
     left_out: Sequence[tuple[int, int]] = ()
     end: int | None = None  # by default, the window's start
     shortest: int = SHORTEST_BASELINE
+    length: int = BASELINE
+
+
+@dataclass(frozen=True)
+class Explained:
+    """Complaints that another feature's spike accounts for, from when that was found."""
+
+    found_at: int
+    end: int
+    complaints: Events
 
 
 class Series:
-    def __init__(self, history: History, feature: str) -> None:
+    def __init__(self, history: History, feature: str, explained: Sequence[Explained] = ()) -> None:
+        self._explained = explained
         self.history = history
         self.feature = feature
         self.complaints = history.complaints[feature]
@@ -45,7 +56,11 @@ class Series:
             )
             for source in range(len(self.history.known))
         ]
-        return self.weigh_counts(sources, starts, baseline)
+        evidence = self.weigh_counts(sources, starts, baseline)
+        first, last = starts.min(), ends.max()
+        nearby = (each for each in self._explained if each.found_at <= last and each.end > first)
+        explained = sum(each.complaints.count(starts, ends) * (ends >= each.found_at) for each in nearby)
+        return replace(evidence, observed=np.maximum(evidence.observed - explained, 0))
 
     def weigh_counts(
         self, sources: Sequence[tuple[Counts, Counts | None]], starts: Ints, baseline: Baseline
@@ -73,7 +88,7 @@ class Series:
 
         usable = self.history.known[source].without(baseline.left_out)
         past_end = starts if baseline.end is None else np.minimum(starts, baseline.end)
-        past = past_end - BASELINE, past_end
+        past = past_end - baseline.length, past_end
         past_complaints = complaints.count_within(usable, *past, groups)
         past_others = reviews.count_within(usable, *past, groups) - past_complaints
         day_before = starts - DAY, starts

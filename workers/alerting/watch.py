@@ -18,7 +18,7 @@ from producers.celery_app import Queue, Task, send
 from workers.alerting.announcing import announce
 from workers.alerting.facts import incident_facts
 from workers.alerting.history import History
-from workers.alerting.incidents import Incident, advance
+from workers.alerting.incidents import Incident, advance, has_spiked_since
 from workers.alerting.outbox import wake_channels
 from workers.alerting.periods import moment, seconds
 from workers.alerting.sources import SourceHealth, source_health
@@ -74,7 +74,11 @@ def judge(session: Session, app: App, since: datetime, now: datetime) -> None:
             session.flush()
             _start_timeline(session, record, history, incident.spikes[0], label_set)
         record.spikes = [asdict(spike) for spike in incident.spikes]
-        record.live = record.live or now - datetime.fromisoformat(facts["newest_complaint_at"]) < LIVE_AGE
+        if not record.live:
+            is_recent = datetime.fromisoformat(facts["newest_complaint_at"]) > now - LIVE_AGE
+            record.live = is_recent or has_spiked_since(
+                history, incident, incidents, seconds(now - LIVE_AGE), app.false_pages_per_month
+            )
         announce(session, app, record, facts, incident.last_spike.ending, now)
 
 
