@@ -6,7 +6,7 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from platformdirs import user_data_path
 
@@ -44,16 +44,12 @@ class Settings:
     def database_url(self) -> str:
         if not self.own_database_url:
             return f"postgresql://gripewatch@/postgres?port=5432&host={quote(str(self.socket_folder('postgres')))}"
-        if not self.own_database_url.startswith(("postgres://", "postgresql://", "postgresql+")):
-            raise BadInputError("DATABASE_URL must start with postgresql://")
-        return self.own_database_url
+        return _checked("DATABASE_URL", self.own_database_url, ("postgresql", "postgres"))
 
     def redis_url(self) -> str:
         if not self.own_redis_url:
             return f"unix://{quote(str(self.socket_folder('redis')))}/redis.sock"
-        if not self.own_redis_url.startswith(("redis://", "rediss://", "unix://")):
-            raise BadInputError("REDIS_URL must start with redis://, rediss:// or unix://")
-        return self.own_redis_url
+        return _checked("REDIS_URL", self.own_redis_url, ("redis", "rediss", "unix"))
 
     def token(self) -> str:
         if token := os.environ.get("GRIPEWATCH_TOKEN", "").strip():
@@ -84,6 +80,17 @@ def settings() -> Settings:
         own_database_url=os.environ.get("DATABASE_URL") or None,
         own_redis_url=os.environ.get("REDIS_URL") or None,
     )
+
+
+def _checked(variable: str, url: str, schemes: tuple[str, ...]) -> str:
+    """The messages quote no part of the URL, which may hold a password."""
+    if url.partition("://")[0].partition("+")[0] not in schemes:
+        raise BadInputError(f"{variable} must start with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+    try:
+        urlsplit(url).port  # noqa: B018 - reading it checks it
+    except ValueError:
+        raise BadInputError(f"{variable} is not a valid URL; percent-encode any / ? # or @ in its password") from None
+    return url
 
 
 def _short_link(home: Path) -> Path:

@@ -59,7 +59,7 @@ class Intake:
         candidates = ids_with_same_key(session, self.app_id, sightings)
         if self._other_routes_reach(session, route, oldest, newest):
             candidates |= ids_with_like_content(session, self.app_id, sightings)
-        ledger = Ledger(self._claimed)
+        ledger = Ledger(self._claimed, as_it_happens=not origin.is_file)
         ledger.load(load_entries(session, candidates))
         pushed = source_of(session, self.app_id, SourceName.PUSHED)
         self._count(sightings, ledger.record(sightings, pushed.id))
@@ -68,7 +68,8 @@ class Intake:
 
         route.oldest = min(oldest, route.oldest or oldest)
         route.newest = max(newest, route.newest or newest)
-        route.last_arrival_at = now
+        if any(entry.changed for entry in ledger.entries):
+            route.last_arrival_at = now
         self._span = [min([oldest, *self._span]), max([newest, *self._span])]
 
     def cover_what_was_stored(self, session: Session) -> None:

@@ -24,6 +24,7 @@ class Entry:
     sightings: list[Sighting]
     id: int | None = None  # none until it is stored
     changed: bool = False
+    needs_scoring: bool = False
     merged_into: "Entry | None" = None
 
 
@@ -31,6 +32,7 @@ class Entry:
 class Ledger:
     # Stored reviews that this file, request or poll has accounted for: its second "Good" is a second review.
     claimed: set[int] = field(default_factory=set)
+    as_it_happens: bool = False  # a file, by contrast, may bring an edit years late
     entries: list[Entry] = field(default_factory=list)
     _by_id: defaultdict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))
     _by_content: defaultdict[tuple[int, datetime], list[Entry]] = field(default_factory=lambda: defaultdict(list))
@@ -66,7 +68,7 @@ class Ledger:
             return self._add_by_id(entry, new, pushed)
         if found := self._nearest_twin(new, pushed):
             return self._add_twin(found[0], new, found[1])
-        entry = Entry([new], changed=True)
+        entry = Entry([new], changed=True, needs_scoring=True)
         self.entries.append(entry)
         if new.external_id:
             self._by_id[new.external_id].append(entry)
@@ -123,6 +125,10 @@ class Ledger:
             if old.route_id != new.route_id and same_moment(new, old) and same_content(new, old):
                 return self._add_twin(entry, new, old)
         current = entry.sightings[-1]
+        # A poll that sees a review for the first time has not seen it change.
+        saw_it_change = new.source_id == pushed or any(old.route_id == new.route_id for old in entry.sightings)
+        if self.as_it_happens and saw_it_change and entry.id and new.written_at == current.written_at:
+            new.counted_at = new.arrived_at  # an edit that tells no time of its own
         # Another route may have shown this edit first, under its own id.
         if found := self._nearest_twin(new, pushed):
             other = found[0]
@@ -131,7 +137,7 @@ class Ledger:
                 entry.sightings += other.sightings
         entry.sightings.append(new)
         entry.sightings.sort(key=lambda each: each.counted_at)
-        entry.changed = True
+        entry.changed = entry.needs_scoring = True
         _fill_gaps(entry, current)
         latest = entry.sightings[-1]
         return Outcome.KNOWN if (latest.text, latest.rating) == (current.text, current.rating) else Outcome.EDITED

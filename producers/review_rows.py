@@ -71,13 +71,10 @@ def load_entries(session: Session, review_ids: Collection[int]) -> list[Entry]:
 def save_entries(session: Session, entries: Sequence[Entry], label_set_ids: Sequence[int]) -> None:
     """Write what changed, and queue it for scoring."""
     changed = [entry for entry in entries if entry.changed and not entry.merged_into]
+    gone = {e.id for e in entries if e.id and (e.merged_into or (e.changed and not e.sightings[-1].text))}
     # A review keeps its complaints until it is scored again, unless that will never happen.
-    gone = {
-        entry.id
-        for entry in entries
-        if entry.id and (entry.merged_into or (entry.changed and not entry.sightings[-1].text))
-    }
-    _remove(session, gone | {entry.id for entry in changed if entry.id}, complaints_of=gone)
+    _forget_scores(session, gone | {e.id for e in changed if e.id and e.needs_scoring}, complaints_of=gone)
+    session.execute(delete(StoredReview).where(among(StoredReview.id, gone | {e.id for e in changed if e.id})))
     fresh = [entry for entry in changed if entry.id is None]
     take_ids = text("SELECT array_agg(nextval('reviews_id_seq')) FROM generate_series(1, :count)")
     for entry, review_id in zip(fresh, session.scalar(take_ids, {"count": len(fresh)}) or (), strict=True):
@@ -89,17 +86,18 @@ def save_entries(session: Session, entries: Sequence[Entry], label_set_ids: Sequ
     queued = [
         (entry.id, label_set_id, entry.sightings[-1].counted_at)
         for entry in changed
-        if entry.sightings[-1].text
+        if entry.needs_scoring and entry.sightings[-1].text
         for label_set_id in label_set_ids
     ]
     copy_rows(session, Score, ["review_id", "label_set_id", "counted_at"], queued)
 
 
 def delete_reviews(session: Session, review_ids: Collection[int]) -> None:
-    _remove(session, review_ids, complaints_of=review_ids)
+    _forget_scores(session, review_ids, complaints_of=review_ids)
+    session.execute(delete(StoredReview).where(among(StoredReview.id, review_ids)))
 
 
-def _remove(session: Session, review_ids: Collection[int], complaints_of: Collection[int]) -> None:
+def _forget_scores(session: Session, review_ids: Collection[int], complaints_of: Collection[int]) -> None:
     if not review_ids:
         return
     # A scorer locks the same rows in the same order, so neither can deadlock the other.
@@ -109,7 +107,6 @@ def _remove(session: Session, review_ids: Collection[int], complaints_of: Collec
     session.execute(delete(Score).where(among(Score.review_id, review_ids)))
     session.execute(delete(Reading).where(among(Reading.review_id, review_ids)))
     session.execute(delete(StoredComplaint).where(among(StoredComplaint.review_id, complaints_of)))
-    session.execute(delete(StoredReview).where(among(StoredReview.id, review_ids)))
 
 
 def _search(session: Session, wanted: str, condition: str, **parameters: object) -> set[int]:

@@ -91,8 +91,8 @@ def same_content(new: Sighting, old: Sighting) -> bool:
     if new.rating != old.rating and None not in (new.rating, old.rating):
         return False
     # Some routes leave the title out, or fold white space.
-    shorter, longer = sorted(("".join(new.text.split()), "".join(old.text.split())), key=len)
-    return longer == shorter or (shorter != "" and longer.endswith(shorter))
+    new_forms, old_forms = _forms(new.text), _forms(old.text)
+    return new_forms[0] in old_forms or old_forms[0] in new_forms
 
 
 def same_moment(new: Sighting, old: Sighting) -> bool:
@@ -110,6 +110,12 @@ def same_moment(new: Sighting, old: Sighting) -> bool:
     # Two people do write "Good" a round number of minutes apart, but hardly to the second.
     may_be_shifted = (new.zone_assumed or old.zone_assumed) and (distinctive or has_seconds)
     return may_be_shifted and apart <= _WIDEST_ZONE_SECONDS and apart % _ZONE_STEP_SECONDS == 0
+
+
+def _forms(text: str) -> list[str]:
+    """With no white space: whole, and without its title."""
+    body = text.partition("\n")[2]
+    return ["".join(form.split()) for form in (text, body or text)]
 
 
 def _fingerprint(text: str) -> int:

@@ -4,7 +4,8 @@ from contextlib import suppress
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select, text, update
+from sqlalchemy.exc import ProgrammingError
 
 from gripewatch.demo.reviews import FEATURES
 from gripewatch.operations.retrying import retry_failed
@@ -105,6 +106,28 @@ def test_a_broken_scorer_is_held_against_no_review(on_read):
     with pytest.raises(ZeroDivisionError):
         score_all()
     assert (rows(select(Score.attempts)), rows(select(Batch.started))) == ([0, 0, 0], [False])
+
+
+def test_a_database_fault_is_held_against_no_review():
+    push(reviews(3, hours=1))
+    run(text("ALTER TABLE readings RENAME TO hidden"))
+    try:
+        with pytest.raises(ProgrammingError):
+            score_all()
+    finally:
+        run(text("ALTER TABLE hidden RENAME TO readings"))
+    expire_leases()
+    dispatch()
+    assert rows(select(Score.attempts)) == [0, 0, 0]
+    assert "readings" in rows(select(Batch.error))[0]
+
+
+def test_a_pushed_edit_that_tells_no_time_dates_from_its_arrival():
+    written = ago(days=20)
+    push([{"id": "a", "text": "Lovely", "created_at": written}])
+    push([{"id": "a", "text": CRASH, "created_at": written}])
+    score_all()
+    assert complaints()["crashes"] > ago(hours=1)
 
 
 def test_reviews_wait_for_a_missing_model(tmp_path):

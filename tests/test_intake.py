@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from models.database import transaction
 from models.records import SourceName
@@ -11,6 +11,7 @@ from models.tables.reviews import StoredReview
 from models.tables.scores import Score
 from producers.intake import Intake, Tally
 from producers.records import review_from
+from tests.pipeline import run
 from tests.support import add_app
 
 NOON = "2026-03-01T12:00:07Z"
@@ -134,6 +135,18 @@ def test_one_review_by_two_routes_counts_once(app, other, source):
 def test_like_reviews_that_differ_stay_two(app, other, source):
     store(app, [{"id": "a", "text": LONG, "rating": 1}], route="play-api", source=PLAY)
     assert store(app, [{"text": LONG, "rating": 1} | other], route="file:a", source=source) == Tally(new=1)
+
+
+def test_words_added_in_front_are_an_edit_and_no_title(app):
+    store(app, [{"id": "a", "text": "Nice app."}], route="file:a")
+    assert store(app, [{"id": "a", "text": "Cannot log in now. Nice app."}]) == Tally(edited=1)
+
+
+def test_a_known_review_that_comes_by_a_new_route_is_not_scored_again(app):
+    store(app, [{"id": "a", "text": LONG}], route="play-api", source=PLAY)
+    run(update(Score).values(state="scored"))
+    store(app, [{"text": LONG, "version": "2.1"}], route="file:a", source=PLAY)
+    assert (stored(Score.state), stored(StoredReview.version)) == (["scored"], ["2.1"])
 
 
 def test_stars_alone_are_stored_and_not_queued(app):

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 
+import psycopg2
 from sqlalchemy import func, select, update
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from models.database import transaction
 from models.errors import GripewatchError
@@ -38,7 +39,7 @@ def score_batch(batch_id: int) -> None:
     if not _note(batch_id, started=True, error=None):
         return
     wake_dispatcher()
-    with _renewing_lease(batch_id):
+    with _renewing_lease(batch_id), _sparing_the_reviews(batch_id):
         with transaction() as session:
             texts = load_texts(session, batch_id, label_set)
         try:
@@ -78,6 +79,24 @@ def _renewing_lease(batch_id: int) -> Iterator[None]:
         done.set()
 
 
+@contextmanager
+def _sparing_the_reviews(batch_id: int) -> Iterator[None]:
+    """A full disk, or a schema that is behind, is no review's fault."""
+    try:
+        yield
+    except (DBAPIError, psycopg2.Error) as error:
+        cause = getattr(error, "orig", error)
+        if not isinstance(cause, psycopg2.DataError | psycopg2.IntegrityError):
+            _put_back(batch_id, f"Postgres: {str(cause).splitlines()[0]}")
+        raise
+
+
+def _put_back(batch_id: int, error: str) -> None:
+    """Unchanged, to be sent again when its lease runs out."""
+    with transaction() as session:
+        session.execute(update(Batch).where(Batch.id == batch_id).values(started=False, error=error))
+
+
 def _score(scorer: Scorer, texts: Sequence[BatchText], label_set: LabelSet) -> list[Finding]:
     unread = [each for each in texts if each.unread is not None]
     for each, reading in zip(unread, scorer.read([each.unread or "" for each in unread]), strict=True):
@@ -89,10 +108,9 @@ def _give_back(batch_id: int, scorer: Scorer, label_set: LabelSet, error: str) -
     try:
         scorer.judge(scorer.read(["It works."]), [None], label_set.feature_records())
     except Exception:
-        # The scorer is at fault, not the reviews. The batch is sent again when its lease runs out.
+        # The scorer is at fault, not the reviews.
         _loaded_scorer.cache_clear()
-        with transaction() as session:
-            session.execute(update(Batch).where(Batch.id == batch_id).values(started=False, error=error))
+        _put_back(batch_id, error)
         return
     with transaction() as session:
         release(session, batch_id, error)

@@ -34,13 +34,16 @@ def import_file(
             for chunk in opened.chunks(1000, "Reading"):
                 show_json_lines(map(record_of, chunk))
             return
-        from gripewatch.operations.importing import IMPORT_CHUNK, app_id_of, import_reviews
+        from gripewatch.operations.importing import IMPORT_CHUNK, app_id_of, import_reviews, is_polled
 
         # Rows form no cycles, so frequent collection is wasted; and the writer must not queue for its turn to run.
         gc.set_threshold(1_000_000)
         sys.setswitchinterval(0.0002)
         source = source or opened.source
-        tally = import_reviews(app_id_of(app), source, opened.layout, opened.chunks(IMPORT_CHUNK, "Importing"))
+        app_id = app_id_of(app)
+        if source is not SourceName.PUSHED and not is_polled(app_id, source):
+            say(f"{app} does not poll {source}. If you push its reviews, import with --source pushed.")
+        tally = import_reviews(app_id, source, opened.layout, opened.chunks(IMPORT_CHUNK, "Importing"))
         say(
             f"{app} ({source}): {tally.new:,} new, {tally.edited:,} edited, {tally.known:,} already known, "
             f"{tally.without_text:,} without text, {opened.refused:,} refused"

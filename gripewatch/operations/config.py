@@ -7,12 +7,14 @@ from pydantic import model_validator
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from gripewatch.operations.retrying import retry_notices
 from models.config import AppConfig, Config
 from models.database import Lock, database_time, lock, transaction
-from models.records import DEFAULT_FALSE_PAGES_PER_MONTH, SourceName
+from models.errors import BadInputError
+from models.records import DEFAULT_FALSE_PAGES_PER_MONTH, ScorerChoice, SourceName
 from models.schema import PlacedError
 from models.tables.apps import CANARY_APP, App, Channel, Setting, users_apps
-from models.tables.incidents import StoredIncident
+from models.tables.incidents import Delivery, StoredIncident
 from models.yaml_file import load_yaml
 from producers.intake import source_of, wake_dispatcher
 from producers.polling.schedule import sync_polls
@@ -21,7 +23,7 @@ from workers.alerting.announcing import resolve
 from workers.alerting.canary import CANARY_FEATURES, HEARTBEAT_SETTING
 from workers.alerting.spikes import Ending
 from workers.label_sets import promote_rescored, use_label_set
-from workers.scoring.scorer import SCORER_NAMES
+from workers.scoring.loading import check_choice
 
 
 class _CheckedConfig(Config):
@@ -30,8 +32,10 @@ class _CheckedConfig(Config):
     @model_validator(mode="after")
     def _sources_and_scorers_exist(self) -> Self:
         for app_index, app in enumerate(self.apps):
-            if app.scorer.name not in SCORER_NAMES:
-                raise PlacedError(f"the scorers are {', '.join(SCORER_NAMES)}", "apps", app_index, "scorer")
+            try:
+                check_choice(ScorerChoice(**app.scorer.model_dump()))
+            except BadInputError as error:
+                raise PlacedError(str(error), "apps", app_index, "scorer") from None
             for index, source in enumerate(app.sources):
                 try:
                     check_source(source)
@@ -49,7 +53,10 @@ def apply_config(config: Config) -> list[str]:
     with transaction() as session:
         lock(session, Lock.CONFIG)
         for channel in config.channels:
-            session.merge(Channel(name=channel.name, settings=channel.model_dump(mode="json")))
+            stored, wanted = session.get(Channel, channel.name), channel.model_dump(mode="json")
+            if stored and stored.settings != wanted:
+                retry_notices(session, Delivery.channel == channel.name)
+            session.merge(Channel(name=channel.name, settings=wanted))
         lines = [_apply_app(session, app) for app in config.apps]
         listed = {app.name for app in config.apps}
         lines += [_pause(session, app) for app in users_apps(session) if app.name not in listed and not app.paused]

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from models.database import transaction
+from models.database import database_time, transaction
 from models.records import Review, SourceName
 from models.tables.apps import app_named
 from producers.intake import API_ROUTE, FILE_ROUTE_PREFIX, Intake, Tally, wake_dispatcher
+from producers.polling.health import poll_health
 
 IMPORT_CHUNK = 20_000
 
@@ -14,6 +15,11 @@ IMPORT_CHUNK = 20_000
 def app_id_of(name: str) -> int:
     with transaction() as session:
         return app_named(session, name).id
+
+
+def is_polled(app_id: int, source: SourceName) -> bool:
+    with transaction() as session:
+        return any(poll.source is source for poll in poll_health(session, app_id, database_time(session)))
 
 
 def push_reviews(app_id: int, reviews: Sequence[Review]) -> Tally:

@@ -72,7 +72,7 @@ def _app_status(session: Session, app: App, now: datetime) -> dict[str, Any]:
     alerts = (
         select(MonitoringAlert.message).filter_by(app_id=app.id, cleared_at=None).order_by(MonitoringAlert.raised_at)
     )
-    is_judged = any(each["state"] not in ("warming up", "empty") for each in sources)
+    is_judged = any(each["state"] in ("watched", "stale") for each in sources)
     return {
         "name": app.name,
         "reviews": reviews,

@@ -246,6 +246,9 @@ def upgrade() -> None:
         "unjudged",
         sa.Column("id", sa.BigInteger(), nullable=False),
         sa.Column("app_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "created_at", sa.DateTime(timezone=True), server_default=sa.text("clock_timestamp()"), nullable=False
+        ),
         sa.Column("since", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(["app_id"], ["apps.id"], name=op.f("unjudged_app_id_fkey")),
         sa.PrimaryKeyConstraint("id", name=op.f("unjudged_pkey")),

@@ -84,4 +84,5 @@ class Unjudged(Base):
 
     id: Mapped[BigId]
     app_id: Mapped[int] = mapped_column(ForeignKey(App.id))
+    created_at: Mapped[Now]
     since: Mapped[datetime]

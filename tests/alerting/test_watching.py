@@ -4,7 +4,7 @@ import random
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, FEATURES, LOGIN_COMPLAINTS, complaint, ordinary_history
 from gripewatch.operations.incidents import acknowledge, list_incidents, silence
@@ -16,7 +16,7 @@ from models.tables.incidents import Delivery, MonitoringAlert
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, Unjudged
 from producers.celery_app import redis_client
-from tests.pipeline import ago, configure, notice_types, notices, push, rows, run, score_all
+from tests.pipeline import HOOK, ago, configure, notice_types, notices, push, rows, run, score_all
 from workers.alerting import canary
 from workers.alerting.digest import digest_if_due
 from workers.alerting.monitoring import monitor_app
@@ -109,7 +109,7 @@ def test_an_old_spike_never_pages_and_is_missed_only_if_we_were_watching(watched
     assert status()["apps"][0]["open_incidents"] == 0
 
 
-def test_a_renamed_feature_keeps_its_incident_and_a_removed_one_closes_it():
+def test_a_renamed_feature_keeps_its_incident_and_a_removed_one_does_not_page_again():
     burst()
     watch()
     configure(features=[FEATURES[0] | {"name": "signing in", "was": "login"}, *FEATURES[1:]])
@@ -118,6 +118,7 @@ def test_a_renamed_feature_keeps_its_incident_and_a_removed_one_closes_it():
     configure(features=FEATURES[1:])
     watch()
     assert notice_types().count(OPENED) == 1
+    assert "signing in" not in list_incidents("wallet", 1)[0]["features"] or notice_types()[-1] == RESOLVED
 
 
 def test_an_app_left_out_is_paused_and_its_incident_closed():
@@ -150,6 +151,7 @@ def test_failing_reviews_raise_an_alert():
 
 
 def test_a_stalled_scorer_raises_an_alert_that_clears():
+    run(delete(Unjudged))
     dispatch()
     later(monitor_app, minutes=5)
     assert notice_types() == []
@@ -162,7 +164,7 @@ def test_a_stalled_scorer_raises_an_alert_that_clears():
 
 
 def test_a_pushed_feed_goes_stale_by_its_own_rate():
-    score_all()
+    watch()
     later(monitor_app, hours=13)
     assert notice_types() == []
     later(monitor_app, hours=36)
@@ -175,6 +177,23 @@ def test_a_stuck_outbox_raises_an_alert():
     run(update(Delivery).values(created_at=ago(minutes=11)))
     later(monitor_app)
     assert rows(select(MonitoringAlert.key)) == ["channel:oncall"]
+
+
+def test_mending_a_channel_sends_the_page_that_it_refused():
+    burst()
+    watch()
+    run(update(Delivery).values(state="failed", error="HTTP 404"))
+    later(monitor_app)
+    assert "HTTP 404" in status()["apps"][0]["alerts"][0]
+    configure(top={"channels": [HOOK | {"url": HOOK["url"] + "/mended"}]})
+    later(monitor_app)
+    assert (rows(select(Delivery.state)), status()["apps"][0]["alerts"]) == (["waiting"], [])
+
+
+def test_a_stalled_detector_raises_an_alert():
+    score_all()
+    later(monitor_app, minutes=11)
+    assert rows(select(MonitoringAlert.key)) == ["detector"]
 
 
 def test_the_heartbeat_is_pinged_only_while_the_canary_gets_through(receiver):
@@ -191,6 +210,11 @@ def test_the_heartbeat_is_pinged_only_while_the_canary_gets_through(receiver):
     assert pings_asked_for() == 0
     watch()
     assert (pings_asked_for(), pings_asked_for()) == (1, 0)
+    run(update(Score).where(Score.state == "waiting").values(state="failed"))
+    watch()
+    assert pings_asked_for() == 0
+    watch()
+    assert pings_asked_for() == 1
     assert [(app["name"], app["reviews"]) for app in status()["apps"]] == [("wallet", reviews)]
     assert len(rows(select(StoredReview.id))) == reviews + 1
 

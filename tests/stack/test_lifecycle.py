@@ -81,9 +81,14 @@ def test_the_users_own_servers_replace_the_embedded_ones(tmp_path, servers, data
     assert not (own.home / "postgres").exists()
 
 
-@pytest.mark.parametrize("variable", ["DATABASE_URL", "REDIS_URL"])
-def test_a_wrong_server_url_is_named(variable):
-    assert variable in gripewatch("status", env={variable: "mysql://user:hunter2@127.0.0.1/x"}, expect=2).stderr
+@pytest.mark.parametrize(
+    ("variable", "url"),
+    [("DATABASE_URL", "mysql://me:hunter2@127.0.0.1/x"), ("REDIS_URL", "redis://:hunter2/x@127.0.0.1")],
+)
+def test_a_wrong_server_url_is_named_and_not_shown(variable, url):
+    message = gripewatch("status", env={variable: url}, expect=2).stderr
+    assert variable in message
+    assert "hunter2" not in message
 
 
 def test_the_demo_pages_and_stops(tmp_path):

@@ -3,12 +3,11 @@
 import logging
 
 from sqlalchemy import exists, select
-from sqlalchemy.orm import Session
 
 from models.config import Heartbeat
 from models.database import Lock, database_time, lock, transaction
 from models.records import Review, SourceName
-from models.tables.apps import CANARY_APP, App, Setting, label_sets_in_use
+from models.tables.apps import CANARY_APP, App, Setting
 from models.tables.incidents import MonitoringAlert
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState, Unjudged
@@ -25,20 +24,21 @@ HEARTBEAT_SETTING = "heartbeat"
 
 
 def fly_canary() -> None:
-    """If the last canary was scored and judged, ask for a ping and send the next."""
+    """Once the last canary is through, send the next, and ask for a ping unless it failed."""
     with transaction() as session:
         app = session.scalar(select(App).where(App.name == CANARY_APP, ~App.paused))
         if app is None:
             return
         lock(session, Lock.INTAKE, app.id)
         earlier = session.scalars(select(StoredReview.id).where(StoredReview.app_id == app.id)).all()
-        if earlier and not _got_through(session, app):
+        states = session.scalars(select(Score.state).where(Score.review_id.in_(earlier))).all()
+        if ScoreState.WAITING in states or session.scalar(select(exists().where(Unjudged.app_id == app.id))):
             return
         delete_reviews(session, earlier)
         review = Review("The app crashes when I open it.", created_at=database_time(session))
         Intake(app.id, SourceName.PUSHED, API_ROUTE).store(session, [review])
     wake_dispatcher()
-    if earlier:
+    if ScoreState.SCORED in states:
         send(Task.PING_HEARTBEAT, Queue.DELIVERY)
 
 
@@ -54,9 +54,3 @@ def ping_heartbeat() -> None:
         request("POST", url, b'{"type": "heartbeat"}', {"Content-Type": "application/json"})
     except DeliveryError as error:
         log.warning("the heartbeat failed: %s", error)
-
-
-def _got_through(session: Session, app: App) -> bool:
-    active = label_sets_in_use(session, app.id)[0]
-    scored = exists().where(Score.label_set_id == active.id, Score.state == ScoreState.SCORED)
-    return bool(session.scalar(select(scored & ~exists().where(Unjudged.app_id == app.id))))

@@ -2,13 +2,13 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session, aliased
 
 from models.records import LIVE_AGE, Severity
 from models.tables.apps import App, LabelSet, label_sets_in_use
 from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert
-from models.tables.scores import Batch, Score, ScoreState
+from models.tables.scores import Batch, Score, ScoreState, Unjudged
 from workers.alerting.notices import NoticeType
 from workers.alerting.outbox import channels_told, post, subscribed_channels
 from workers.alerting.sources import source_health, stale_messages
@@ -39,6 +39,8 @@ def monitor_app(session: Session, app: App, now: datetime) -> None:
 def troubles_of(session: Session, app: App, now: datetime) -> dict[str, str]:
     """Messages by a key that stays the same while the trouble lasts."""
     troubles = _scorer_trouble(session, app, now) | _channel_troubles(session, app, now)
+    if session.scalar(select(exists().where(Unjudged.app_id == app.id, Unjudged.created_at < now - PATIENCE))):
+        troubles["detector"] = "the detector is not getting through this app's reviews; see the alerting log"
     for source in source_health(session, app.id, now):
         troubles |= {
             f"source:{name}": message for name, message in stale_messages(session, app.id, source, now).items()
@@ -62,18 +64,20 @@ def _scorer_trouble(session: Session, app: App, now: datetime) -> dict[str, str]
 
 
 def _channel_troubles(session: Session, app: App, now: datetime) -> dict[str, str]:
+    sent = aliased(Delivery)
+    has_recovered = exists().where(sent.channel == Delivery.channel, sent.sent_at > Delivery.created_at)
+    refused = (Delivery.state == DeliveryState.FAILED) & ~has_recovered
     stuck = (Delivery.state == DeliveryState.WAITING) & (Delivery.created_at < now - PATIENCE)
-    unsent = select(Delivery).where(Delivery.app_id == app.id, stuck | (Delivery.state == DeliveryState.FAILED))
-    in_use = {each["channel"] for each in app.subscriptions}
+    in_use = Delivery.channel.in_([each["channel"] for each in app.subscriptions])
     troubles = {}
-    for delivery in session.scalars(
-        unsent.where(Delivery.channel.in_(in_use)).order_by(Delivery.error.is_not(None), Delivery.id)
-    ):
-        last_sent = select(func.max(Delivery.sent_at)).where(Delivery.channel == delivery.channel)
-        if (
-            delivery.state == DeliveryState.WAITING
-            or (session.scalar(last_sent) or delivery.created_at) <= delivery.created_at
-        ):
-            cause = delivery.error or "no delivery worker has tried it"
-            troubles[CHANNEL_KEY + delivery.channel] = f"channel {delivery.channel} is not taking notices: {cause}"
+    # One with an error comes last, and so has the last word.
+    unsent = (
+        select(Delivery)
+        .where(Delivery.app_id == app.id, in_use, refused | stuck)
+        .order_by(Delivery.error.is_not(None), Delivery.id)
+    )
+    for delivery in session.scalars(unsent):
+        cause = delivery.error or "no delivery worker has tried it"
+        advice = "; once it is mended, run `gripewatch retry`" * (delivery.state == DeliveryState.FAILED)
+        troubles[CHANNEL_KEY + delivery.channel] = f"channel {delivery.channel} is not taking notices: {cause}{advice}"
     return troubles

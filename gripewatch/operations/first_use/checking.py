@@ -9,9 +9,12 @@ from enum import StrEnum
 from functools import partial
 
 import httpx
+from pydantic import BaseModel
 
+from models.channel_config import AppriseChannel
 from models.config import AppConfig, Config
 from models.records import Severity
+from models.schema import check_url
 from models.secrets import Secret, SecretError
 from producers.http import http_client
 from producers.polling.cursor import Cursor
@@ -21,6 +24,8 @@ from producers.stores.client import StoreClient
 from producers.stores.errors import DoubtfulError, StoreError, ThrottledError
 from producers.stores.registry import stores_of
 from producers.stores.store import Store
+from workers.alerting.channels.transport import DeliveryError
+from workers.alerting.channels.webhook import signers
 
 _REQUESTS_BEFORE_PACING = 10
 
@@ -52,11 +57,24 @@ def run_checks(config: Config) -> Iterator[Check]:
     if not config.apps:
         yield Check(Verdict.WARNING, "apps", "there are none, so nobody would be paged")
     for channel in config.channels:
-        for secret in (value for _, value in channel if isinstance(value, Secret)):
+        yield from _secrets(f"channel {channel.name}", channel)
+    if config.heartbeat:
+        yield from _secrets("heartbeat", config.heartbeat)
+
+
+def _secrets(subject: str, settings: BaseModel) -> Iterator[Check]:
+    for field, value in settings:
+        for secret in (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Secret)):
             try:
-                secret.reveal()
-            except SecretError as error:
-                yield Check(Verdict.FAILED, f"channel {channel.name}", f"{error}, so it would tell nobody")
+                revealed = secret.reveal()
+                if field in ("url", "urls") and not isinstance(settings, AppriseChannel):
+                    check_url(revealed)
+                if field == "secret":
+                    signers(secret)
+            except (SecretError, DeliveryError) as error:
+                yield Check(Verdict.FAILED, subject, f"{error}, so it would tell nobody")
+            except ValueError as error:
+                yield Check(Verdict.FAILED, subject, f"its `{field}` {error}")
 
 
 class _Trial:

@@ -18,11 +18,11 @@ def send(channel: WebhookChannel, notice: Notice) -> None:
     body, now = orjson.dumps(notice.body), datetime.now(UTC)
     headers = JSON | {"webhook-id": notice.key, "webhook-timestamp": str(int(now.timestamp()))}
     if channel.secret:
-        headers["webhook-signature"] = " ".join(each.sign(notice.key, now, body) for each in _signers(channel.secret))
+        headers["webhook-signature"] = " ".join(each.sign(notice.key, now, body) for each in signers(channel.secret))
     request("POST", channel.url, body, headers)
 
 
-def _signers(secret: Secret) -> list[Webhook]:
+def signers(secret: Secret) -> list[Webhook]:
     """More than one while a secret is being replaced."""
     keys = reveal(secret).split()
     if not all(map(_SECRET.fullmatch, keys)):
