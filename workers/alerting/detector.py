@@ -19,7 +19,8 @@ _LEAST_RISE = 1.5
 
 _PRIOR_COMPLAINTS = 0.5  # so that a baseline of zero expects little, and not nothing
 _PRIOR_DISPERSION = 0.1
-_PRIOR_DISPERSION_WEIGHT = 400.0
+_PRIOR_DISPERSION_DAYS = 4.0
+_DISPERSION_MARGIN = 0.5
 _LEAST_DISPERSION = 0.03
 _CONFINED_DISPERSION = 0.15  # one version or language differs from the rest even when all is well
 _TRAFFIC_SLACK = 10.0
@@ -112,13 +113,16 @@ def day_to_day_dispersion(complaints: Floats, others: Floats, usable: Flags) -> 
     share = complaints.sum(1, keepdims=True) / np.maximum(others.sum(1, keepdims=True), 1)
     mean = np.maximum(others * share, 1e-9)
     by_chance = mean * (1 + share)
-    usual = by_chance + _PRIOR_DISPERSION * mean**2
-    # The cap keeps one unnoticed bad day from dulling the detector for four weeks.
-    excess = np.minimum((complaints - mean) ** 2, 16 * usual) - by_chance
-    weight = (mean**2 / usual) ** 2
-    total = (weight * excess / mean**2).sum(1) + _PRIOR_DISPERSION_WEIGHT * _PRIOR_DISPERSION
-    estimate: Floats = np.maximum(total / (weight.sum(1) + _PRIOR_DISPERSION_WEIGHT), _LEAST_DISPERSION)
-    return estimate
+    estimate = np.full(share.shape, _PRIOR_DISPERSION)
+    for _ in range(2):  # the second round weighs the days by the first one's estimate
+        usual = by_chance + estimate * mean**2
+        # The cap keeps one unnoticed bad day from dulling the detector for four weeks.
+        excess = np.minimum((complaints - mean) ** 2, 16 * usual) - by_chance
+        weight = (estimate * mean**2 / usual) ** 2
+        total = (weight * excess / mean**2).sum(1, keepdims=True) + _PRIOR_DISPERSION_DAYS * _PRIOR_DISPERSION
+        estimate = np.maximum(total / (weight.sum(1, keepdims=True) + _PRIOR_DISPERSION_DAYS), _LEAST_DISPERSION)
+    # Four weeks measure it only roughly, and too low a figure costs far more pages than too high a one saves.
+    return estimate[:, 0] + _DISPERSION_MARGIN * np.maximum(estimate[:, 0] - _PRIOR_DISPERSION, 0)
 
 
 def _odds(counts: Counts, usual_odds: float) -> Floats:
