@@ -15,6 +15,7 @@ from workers.scoring.loading import load_scorer
         ("It closes the moment I open it", {"crashes"}),
         ("Love the editor, but sync is broken", {"sync"}),
         ("Love the sync, but the editor is broken", {"editor"}),
+        ("I love the whiteboard. Notifications never arrive.", {"notifications"}),
         ("It crashes on launch. Also I never get notifications.", {"crashes", "notifications"}),
         ("The whiteboard is wonderful", set()),
         ("No crashes and no battery drain, very pleased", set()),

@@ -17,6 +17,7 @@ ANY_TEXT = st.lists(st.text(st.characters()) | st.sampled_from([" but ", ". ", "
     [
         ("Love the editor, but sync is broken", ["Love the editor,", "but sync is broken"]),
         ("Slow. It hangs too.", ["Slow. It hangs too."]),
+        ("Great app. Slow. It hangs too.", ["Great app.", "Slow. It hangs too."]),
         ("The button is all butter", ["The button is all butter"]),
         ("Très pratique mais trop lent", ["Très pratique", "mais trop lent"]),
         ("a" * 150 + ". " + "b, " * 50, ["a" * 150 + ".", ("b, " * 50).strip()]),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 Span = tuple[int, int]
 
@@ -21,6 +22,12 @@ _TURN = re.compile(
     r"|(?<=が、)|(?<=지만)\s",
     re.IGNORECASE,
 )
+_PRAISE = re.compile(
+    r"\b(?:lov(?:e|ed|ing)|great|good|nice|excellent|amazing|awesome|perfect|perfectly|beautiful|fantastic|wonderful|best"
+    r"|handy|adore|super|génial|parfait|encanta|genial|excelente|toll|klasse|adoro|ótimo|ottim[oa]|bagus|mantap)\b",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 # The best places to cut a long passage come first.
 _PAUSES = [re.compile(rf"(?s).*{mark}") for mark in (r"(?:\n|[.!?…؟।]\s|[。！？])", r"[.!?,;，、]", r"\s")]
 _UNREADABLE = re.compile(r"[\x00\ud800-\udfff]")
@@ -32,14 +39,15 @@ def printable(text: str) -> str:
 
 
 def split_passages(text: str) -> list[Span]:
-    """At least one passage, in order. A new one starts at a word such as "but", or after a few sentences."""
+    """At least one passage, in order. A new one starts at a word such as "but", around praise, or after a few sentences."""
     half = _MAX_CHARACTERS // 2
     parts = [(0, len(text))] if len(text) <= _MAX_CHARACTERS else [(0, half), (len(text) - half, len(text))]
     spans = [
         _trimmed(text, start, end)
         for part in parts
         for turn in _at_turns(text, *part)
-        for start, end in _at_pauses(text, *turn)
+        for mood in _around_praise(text, *turn)
+        for start, end in _at_pauses(text, *mood)
         if text[start:end].strip()
     ]
     if len(spans) > _MAX_PASSAGES:
@@ -52,6 +60,17 @@ def _at_turns(text: str, start: int, end: int) -> Iterator[Span]:
         if turn.start() - start >= _SHORTEST_PASSAGE and end - turn.end() >= _SHORTEST_PASSAGE:
             yield start, turn.start()
             start = turn.end()
+    yield start, end
+
+
+def _around_praise(text: str, start: int, end: int) -> Iterator[Span]:
+    """A cut at every sentence would be slower, and no more accurate."""
+    cuts = [start, *(found.end() for found in _SENTENCE_END.finditer(text, start, end)), end]
+    praises = [_PRAISE.search(text, *sentence) is not None for sentence in pairwise(cuts)]
+    for cut, (before, after) in zip(cuts[1:], pairwise(praises), strict=False):
+        if before != after and min(cut - start, end - cut) >= _SHORTEST_PASSAGE:
+            yield start, cut
+            start = cut
     yield start, end
 
 

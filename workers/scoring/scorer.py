@@ -6,7 +6,7 @@ from typing import Protocol
 from models.records import Feature, Finding
 
 # Raise it with any change that alters findings: stored history is then scored again.
-SCORER_VERSION = 5
+SCORER_VERSION = 6
 
 DEFAULT_MODELS = {
     "default": "ibm-granite/granite-embedding-107m-multilingual",
