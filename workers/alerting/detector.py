@@ -26,7 +26,7 @@ _CONFINED_DISPERSION = 0.15  # one version or language differs from the rest eve
 _TRAFFIC_SLACK = 10.0
 _SURGE = 4.0
 # Several overlapping windows share a feature's budget, and real reviews are more restless than the model.
-_SHARE_OF_BUDGET = 1 / 3
+_SHARE_OF_BUDGET = 1 / 4
 _SUDDEN = 12 * HOUR
 _CONFINED_SHARE = 0.02
 
