@@ -39,7 +39,7 @@ def printable(text: str) -> str:
 
 
 def split_passages(text: str) -> list[Span]:
-    """At least one passage, in order. A new one starts at a word such as "but", around praise, or after a few sentences."""
+    """At least one, in order. A new one starts at a word such as "but", around praise, or after a few sentences."""
     half = _MAX_CHARACTERS // 2
     parts = [(0, len(text))] if len(text) <= _MAX_CHARACTERS else [(0, half), (len(text) - half, len(text))]
     spans = [
