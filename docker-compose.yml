@@ -112,6 +112,13 @@ services:
       <<: *every-15s
       test: [CMD, gripewatch, health, polling]
 
+  insight:
+    <<: *role
+    command: [run, insight]
+    healthcheck:
+      <<: *every-15s
+      test: [CMD, gripewatch, health, insight]
+
   beat:
     <<: *role
     command: [run, beat]

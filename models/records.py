@@ -1,5 +1,6 @@
 """The plain values that the stages hand to each other."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -26,6 +27,12 @@ class SourceName(StrEnum):
     STEAM = "steam"
 
 
+class Learner(StrEnum):
+    HEAD = "head"  # fits the fast scorer to the examples
+    TARS = "tars"  # tunes an entailment model on them, which then teaches the fast scorer too
+    NONE = "none"
+
+
 @dataclass(slots=True)
 class Review:
     """One person's text, with stars and times. Build it with `producers.records.review_from`."""
@@ -46,6 +53,7 @@ class Review:
 class Feature:
     name: str
     definition: str
+    lesson: bytes = b""  # what the default scorer has learned of it from examples
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +71,15 @@ class Finding:
     complaints: tuple[Complaint, ...]  # strongest first
     complains: bool  # true too when no feature fits
     language: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A review that a person has judged: whether it complains about each of some features."""
+
+    text: str
+    rating: int | None
+    verdicts: Mapping[str, bool]
 
 
 @dataclass(frozen=True, slots=True)

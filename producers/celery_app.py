@@ -24,6 +24,7 @@ class Queue(StrEnum):
     ALERTING = "alerting"
     DELIVERY = "delivery"
     POLLING = "polling"
+    INSIGHT = "insight"
 
 
 class Task(StrEnum):

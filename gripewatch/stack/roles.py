@@ -11,6 +11,7 @@ class Role(StrEnum):
     ALERTING = "alerting"
     DELIVERY = "delivery"
     POLLING = "polling"
+    INSIGHT = "insight"
     BEAT = "beat"
     FLOWER = "flower"
     WEB = "web"
@@ -18,4 +19,4 @@ class Role(StrEnum):
     @property
     def kind(self) -> str:
         """As `status` lists it."""
-        return "worker" if self in (Role.ALERTING, Role.DELIVERY, Role.POLLING) else self.value
+        return "worker" if self in (Role.ALERTING, Role.DELIVERY, Role.POLLING, Role.INSIGHT) else self.value

@@ -22,6 +22,7 @@ _POOLS = {
     Role.ALERTING: ([Queue.ALERTING], "prefork", 2),
     Role.DELIVERY: ([Queue.DELIVERY], "threads", 8),
     Role.POLLING: ([Queue.POLLING], "threads", 8),
+    Role.INSIGHT: ([Queue.INSIGHT], "prefork", 1),
 }
 _TASKS_IN_FLOWER = 20_000
 
@@ -43,7 +44,7 @@ def run_role(role: Role, host: str, port: int) -> None:
         _run_web(host, port, sign)
 
 
-def _on(signal: Any, action: Callable[[], None]) -> None:
+def _on(signal: Any, action: Callable[[], object]) -> None:
     signal.connect(lambda **_: action(), weak=False)
 
 
@@ -56,11 +57,14 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
     gc.set_threshold(50_000)
     _on(signals.setup_logging, lambda: None)  # ours stands
     _on(signals.heartbeat_sent, sign)
+    if role is Role.INSIGHT:
+        _on(signals.worker_process_init, partial(os.nice, 19))  # whatever leads to a page gets the CPU first
     worker = app_with_tasks().Worker(
         hostname=f"{role}-{os.getpid()}@{socket.gethostname()}",
         queues=[queue.value for queue in queues],
         pool=pool,
         concurrency=concurrency,
+        max_tasks_per_child=1 if role is Role.INSIGHT else None,  # its models are large, and seldom needed
         heartbeat_interval=SIGN_EVERY_SECONDS,
         without_mingle=True,
         without_gossip=True,

@@ -1,5 +1,6 @@
 """The configuration: apps, their label sets and the channels."""
 
+from base64 import b64decode
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -8,7 +9,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint, select, text
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from models.errors import UnknownAppError
-from models.records import Feature, ScorerChoice
+from models.records import Feature, Learner, ScorerChoice
 from models.tables.base import Base, Id, Now
 
 # An app of gripewatch's own, whose one review proves that the pipeline works. No user can pick this name.
@@ -26,12 +27,23 @@ class App(Base):
     false_pages_per_month: Mapped[float]
     # Which notices go where: `models.config.Subscription`s.
     subscriptions: Mapped[list[dict[str, Any]]]
+    learner: Mapped[str] = mapped_column(server_default=Learner.HEAD)
+    # As the config file last gave them. Where the label set differs, someone has edited it since.
+    applied_features: Mapped[list[dict[str, Any]]] = mapped_column(server_default="[]")
 
 
 class LabelSetState(StrEnum):
     ACTIVE = "active"
     NEXT = "next"  # rescoring the baseline, before it takes over
     RETIRED = "retired"
+
+
+class LabelSetOrigin(StrEnum):
+    APPLIED = "applied"
+    EDITED = "edited"
+    LEARNED = "learned"
+    ROLLED_BACK = "rolled back"
+    UPGRADED = "upgraded"
 
 
 class LabelSet(Base):
@@ -51,9 +63,14 @@ class LabelSet(Base):
     features: Mapped[list[dict[str, Any]]]  # `models.config.FeatureConfig`s
     scorer: Mapped[dict[str, Any]]
     scorer_version: Mapped[int]
+    origin: Mapped[str] = mapped_column(server_default=LabelSetOrigin.APPLIED)
+    lessons: Mapped[dict[str, Any]] = mapped_column(server_default="{}")  # by feature, in Base64
 
     def feature_records(self) -> list[Feature]:
-        return [Feature(each["name"], each["definition"]) for each in self.features]
+        return [
+            Feature(each["name"], each["definition"], b64decode(self.lessons.get(each["name"], "")))
+            for each in self.features
+        ]
 
     def scorer_choice(self) -> ScorerChoice:
         return ScorerChoice(**self.scorer)
