@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Select, cast, func, select
+from sqlalchemy import BigInteger, ColumnElement, Select, cast, func, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from models.bulk import among
@@ -29,18 +29,21 @@ REACH = CONTEXT + LOOKBACK
 def load_history(session: Session, label_set: LabelSet, sources: Sequence[SourceHealth], since: datetime) -> History:
     """Enough to judge what was written from `since` on."""
     start = since - CONTEXT
-    review, complaint = StoredReview, StoredComplaint
+    complaint = StoredComplaint
+    details = select(StoredReview.date_only, StoredReview.version, StoredReview.source_id)
+    # OFFSET 0 forces a probe for each review. The planner would rather scan every app's.
+    review = details.where(StoredReview.id == Score.review_id).offset(0).lateral()
     reviews = select(
         Score.review_id,
         _seconds(Score.counted_at),
         Score.state == ScoreState.SCORED,
-        review.date_only,
+        review.c.date_only,
         func.coalesce(Score.copy_key, 0),
         Source.name,
-        review.version,
+        review.c.version,
         Score.language,
     ).select_from(Score)
-    reviews = reviews.join(review, review.id == Score.review_id).join(Source, Source.id == review.source_id)
+    reviews = reviews.join(review, true()).join(Source, Source.id == review.c.source_id)
     reviews = reviews.where(
         Score.label_set_id == label_set.id, Score.counted_at >= start, Score.state != ScoreState.FAILED
     )

@@ -41,15 +41,16 @@ def watch_app(app_id: int, even_if_unchanged: bool = False) -> None:
         if not changes and not even_if_unchanged:
             return
         now = database_time(session)
-        judge(session, session.get_one(App, app_id), min([*changes, now]), now)
-    wake_channels()
+        has_incidents = judge(session, session.get_one(App, app_id), min([*changes, now]), now)
+    if has_incidents:
+        wake_channels()
     with transaction() as session:
         if session.scalar(select(exists().where(Unjudged.app_id == app_id, Unjudged.since > now - LIVE_AGE))):
             send(Task.WATCH_APP, Queue.ALERTING, app_id)
 
 
-def judge(session: Session, app: App, since: datetime, now: datetime) -> None:
-    """Judge what was written from `since` on, and follow the open incidents."""
+def judge(session: Session, app: App, since: datetime, now: datetime) -> bool:
+    """Judge what was written from `since` on, and follow the open incidents. False if there are none to tell of."""
     since = max(since, now - LOOKBACK)
     stored, incidents = known_incidents(session, app.id, now - LOOKBACK - CONTEXT)
     open_onsets = [
@@ -80,6 +81,7 @@ def judge(session: Session, app: App, since: datetime, now: datetime) -> None:
                 history, incident, incidents, seconds(now - LIVE_AGE), app.false_pages_per_month
             )
         announce(session, app, record, facts, incident.last_spike.ending, now)
+    return bool(incidents)
 
 
 def known_incidents(
