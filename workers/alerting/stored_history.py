@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Select, cast, func, select, true
+from sqlalchemy import BigInteger, ColumnElement, Select, case, cast, func, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from models.bulk import among
 from models.records import NO_FEATURE
 from models.tables.apps import LabelSet
-from models.tables.reviews import Source, StoredReview
+from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState, StoredComplaint
 from workers.alerting.detector import BASELINE, WINDOWS
 from workers.alerting.facts import Quoter
@@ -30,7 +30,8 @@ def load_history(session: Session, label_set: LabelSet, sources: Sequence[Source
     """Enough to judge what was written from `since` on."""
     start = since - CONTEXT
     complaint = StoredComplaint
-    details = select(StoredReview.date_only, StoredReview.version, StoredReview.source_id)
+    names = case({source.id: source.name for source in sources}, value=StoredReview.source_id)
+    details = select(StoredReview.date_only, StoredReview.version, names.label("source"))
     # OFFSET 0 forces a probe for each review. The planner would rather scan every app's.
     review = details.where(StoredReview.id == Score.review_id).offset(0).lateral()
     reviews = select(
@@ -39,11 +40,11 @@ def load_history(session: Session, label_set: LabelSet, sources: Sequence[Source
         Score.state == ScoreState.SCORED,
         review.c.date_only,
         func.coalesce(Score.copy_key, 0),
-        Source.name,
+        review.c.source,
         review.c.version,
         Score.language,
     ).select_from(Score)
-    reviews = reviews.join(review, true()).join(Source, Source.id == review.c.source_id)
+    reviews = reviews.join(review, true())
     reviews = reviews.where(
         Score.label_set_id == label_set.id, Score.counted_at >= start, Score.state != ScoreState.FAILED
     )
