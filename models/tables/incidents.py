@@ -25,6 +25,19 @@ class StoredIncident(Base):
     paged_at: Mapped[datetime | None]
     acknowledged_until: Mapped[datetime | None]
     resolved_at: Mapped[datetime | None]
+    # `descriptions`, `intents`, `verdict` and `remark`; none until it has been worked out, after the page.
+    insight: Mapped[dict[str, Any] | None]
+
+
+class InsightJob(Base):
+    """Where the work on one incident's insight stands. It is apart, so that it never locks the incident's row."""
+
+    __tablename__ = "insight_jobs"
+
+    incident_id: Mapped[UUID] = mapped_column(ForeignKey(StoredIncident.id), primary_key=True)
+    observed: Mapped[int]  # the incident's complaints when it was last asked for
+    attempts: Mapped[int] = mapped_column(default=0)
+    due_at: Mapped[datetime | None]  # none when it is done, or given up
 
 
 class IncidentEvent(Base):
