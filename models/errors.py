@@ -9,7 +9,11 @@ class BadInputError(GripewatchError):
     """The input is wrong. Commands exit with status 2."""
 
 
-class UnknownAppError(BadInputError):
+class NotFoundError(BadInputError):
+    """What was named does not exist. The API answers 404."""
+
+
+class UnknownAppError(NotFoundError):
     """No app has that name."""
 
 

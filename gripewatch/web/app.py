@@ -1,45 +1,55 @@
-"""The web server: everything but the health check needs the token."""
+"""The web server. Each module in `api` and `pages` adds its `router`, and the guard closes all of them."""
 
-import hmac
+import importlib
+import pkgutil
+from collections.abc import Iterator
 from importlib.metadata import version
-from typing import Annotated, Any
+from pathlib import Path
+from types import ModuleType
+from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from prometheus_client import CONTENT_TYPE_LATEST
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
 
-from gripewatch.web import reviews
-from gripewatch.web.errors import handle_errors
-from gripewatch.web.metrics import metrics_text
+from gripewatch.web import api, pages, probes
+from gripewatch.web.access.callers import check_csrf
+from gripewatch.web.access.guard import Guard
+from gripewatch.web.errors import ErrorBody, handle_errors
+from gripewatch.web.limits import check_text
+from gripewatch.web.site import Site, SiteMiddleware
+
+_ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": ErrorBody, "description": "The request is refused"},
+    "503": {"model": ErrorBody, "description": "A server is out of reach"},
+}
 
 
-def create_app(token: str) -> FastAPI:
-    app = FastAPI(title="gripewatch", version=version("gripewatch"), openapi_url=None)
+def create_app(token: str, public_url: str | None = None) -> FastAPI:
+    app = FastAPI(
+        title="gripewatch",
+        version=version("gripewatch"),
+        docs_url=None,  # both load scripts from other hosts
+        redoc_url=None,
+        redirect_slashes=False,  # behind a proxy, the redirect would name the inner host
+        dependencies=[Depends(check_csrf), Depends(check_text)],
+    )
+    app.state.site = site = Site(token, public_url)
     handle_errors(app)
+    app.add_middleware(Guard)
+    app.add_middleware(SiteMiddleware, site=site)
 
-    async def require_token(
-        given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-    ) -> None:
-        # Headers arrive decoded as Latin-1, which gives their bytes back unchanged.
-        if given is None or not hmac.compare_digest(given.credentials.encode("latin-1"), token.encode()):
-            raise HTTPException(401, "send the token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"})
-
-    private = APIRouter(dependencies=[Depends(require_token)])
-    private.include_router(reviews.router, prefix="/api/v1")
-
-    @private.get("/openapi.json", include_in_schema=False)
-    def openapi() -> dict[str, Any]:
-        return app.openapi()
-
-    @private.get("/metrics", response_class=Response)
-    def metrics() -> Response:
-        """For Prometheus."""
-        return Response(metrics_text(), media_type=CONTENT_TYPE_LATEST)
-
-    @app.get("/healthz")
-    async def health() -> dict[str, str]:
-        """Answers while the web server runs."""
-        return {"status": "ok"}
-
-    app.include_router(private)
+    bearer = [Depends(HTTPBearer(auto_error=False))]  # only describes what the guard enforces
+    app.include_router(probes.router, dependencies=bearer, responses=_ERRORS)
+    for router in _routers(api):
+        app.include_router(router, prefix="/api/v1", dependencies=bearer, responses=_ERRORS)
+    for router in _routers(pages):
+        app.include_router(router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static"), check_dir=False), name="static")
     return app
+
+
+def _routers(package: ModuleType) -> Iterator[APIRouter]:
+    for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+        if router := getattr(importlib.import_module(found.name), "router", None):
+            yield router

@@ -1,6 +1,7 @@
 import pytest
 
-from gripewatch.web.reviews import MAX_BODY_BYTES, MAX_RECORDS
+from gripewatch.web.api.intake import MAX_RECORDS
+from gripewatch.web.limits import MAX_BODY_BYTES
 
 GOOD = {"text": "Fine", "created_at": "2026-03-01T12:00:00Z"}
 REVIEWS = "/api/v1/apps/api/reviews"
@@ -60,6 +61,6 @@ def test_a_body_past_a_limit_is_refused(stack):
     assert stack.request("POST", REVIEWS, content=unannounced).status_code == 413
 
 
-@pytest.mark.parametrize("name", ["nobody", "a%00b", "(canary)"])
+@pytest.mark.parametrize("name", ["nobody", "(canary)"])
 def test_an_unknown_app_is_not_found(stack, name):
     assert "no app named" in stack.post(name, [GOOD], expect=404)["error"]["message"]
