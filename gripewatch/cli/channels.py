@@ -20,13 +20,13 @@ def send_test(
 
     In PagerDuty and Alertmanager it is a short-lived alert of severity `info`, which may notify whoever is on call.
     """
-    from gripewatch.operations.channels import choose, send_test_notice, stored_channels
+    from gripewatch.operations.channels import choose, public_url, send_test_notice, stored_channels
     from gripewatch.operations.config import read_config
 
     channels = choose(read_config(config).channels if config else stored_channels(only_in_use=name is None), name)
     failed = []
     for channel in channels:
-        failure = send_test_notice(channel)
+        failure = send_test_notice(channel, None if config else public_url())
         show(f"{channel.name} ({channel.type}): {f'failed: {failure}' if failure else 'sent'}")
         failed += [channel.name] if failure else []
     if failed:

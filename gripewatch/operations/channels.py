@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from sqlalchemy import select
 
+from models.addresses import Address
 from models.channel_config import ChannelConfig
 from models.database import transaction
 from models.errors import BadInputError
@@ -13,7 +14,7 @@ from models.tables.apps import Channel, users_apps
 from workers.alerting.channels.outgoing import Outgoing
 from workers.alerting.channels.registry import channel_config, send_notice
 from workers.alerting.channels.transport import DeliveryError, only_delivery_errors
-from workers.alerting.notices import Notice, NoticeType
+from workers.alerting.notices import Notice, NoticeType, link_in
 from workers.alerting.outbox import notice_body
 
 
@@ -33,9 +34,15 @@ def choose(channels: Sequence[ChannelConfig], name: str | None) -> list[ChannelC
     raise BadInputError(f"there is no channel named {name!a}; the channels are: {', '.join(c.name for c in channels)}")
 
 
-def send_test_notice(channel: ChannelConfig) -> str | None:
+def public_url() -> str | None:
+    with transaction() as session:
+        return Address.WEB.recorded(session)
+
+
+def send_test_notice(channel: ChannelConfig, site: str | None = None) -> str | None:
     """Why it failed, if it did."""
     facts = {"message": f"this is a test of the channel {channel.name}; nothing is wrong"}
+    facts |= link_in(site, NoticeType.TEST, "gripewatch", None)
     body = notice_body("gripewatch", NoticeType.TEST, uuid4(), facts, datetime.now(UTC))
     try:
         with only_delivery_errors():

@@ -77,6 +77,8 @@ def _attempt(session: Session, channel: Channel, delivery: Delivery) -> None:
         _record_failure(channel, delivery, failure, now)
     elif taken:
         delivery.state, delivery.sent_at, delivery.error = DeliveryState.SENT, now, None
+        fields = {"type": delivery.body["type"], "id": delivery.subject_id, "channel": channel.name}
+        log.info("notice sent", extra={"fields": fields})
     else:
         delivery.state = DeliveryState.SKIPPED
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
+from urllib.parse import quote
 
 from models.records import CATCH_ALLS, NO_FEATURE, Severity
 
@@ -64,6 +65,15 @@ def summary(kind: NoticeType, app: str, data: dict[str, Any]) -> str:
         return f"{app}: {subject}: {_ENDINGS[data['ending']]}"
     verb = _VERBS.get(kind, "are spiking")
     return f"{app}: {subject} {verb}: {data['observed']} against {data['expected']:g} expected"
+
+
+def link_in(public_url: str | None, kind: NoticeType, app: str, subject_id: object) -> dict[str, str]:
+    """The page that a notice leads to, as one of its facts."""
+    if public_url is None:
+        return {}
+    if kind.startswith("incident."):
+        return {"url": f"{public_url}/incidents/{subject_id}"}
+    return {"url": public_url + (f"/apps/{quote(app, safe='')}" if kind is NoticeType.DIGEST else "/health")}
 
 
 def headline(facts: dict[str, Any]) -> str:

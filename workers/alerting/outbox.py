@@ -8,13 +8,14 @@ from uuid import UUID
 from sqlalchemy import Select, case, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
+from models.addresses import Address
 from models.database import transaction
 from models.records import Severity
 from models.tables.apps import App, Channel
 from models.tables.incidents import Delivery, DeliveryState
 from producers.celery_app import Queue, Task, send
 from workers.alerting.channels.outgoing import CLOSING, OPENING, WAKING, Outgoing
-from workers.alerting.notices import Notice, NoticeType, summary
+from workers.alerting.notices import Notice, NoticeType, link_in, summary
 
 LONGEST_GAP = timedelta(seconds=1)  # a sender waits this long for a held channel; after longer, a tick wakes it
 
@@ -46,7 +47,8 @@ def post(
     now: datetime,
 ) -> None:
     for channel in sorted(channels):
-        body = notice_body(app.name, kind, subject_id, facts, now)
+        link = link_in(Address.WEB.recorded(session), kind, app.name, subject_id)
+        body = notice_body(app.name, kind, subject_id, facts | link, now)
         session.add(Delivery(app_id=app.id, subject_id=subject_id, channel=channel, body=body))
 
 

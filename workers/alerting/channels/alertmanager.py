@@ -89,6 +89,7 @@ def _alerts(channel: AlertmanagerChannel, outgoing: Outgoing) -> list[dict[str, 
                 "annotations": _annotations(notice),
                 "startsAt": starts_at.isoformat(),
                 "endsAt": ends_at.isoformat(),
+                **({"generatorURL": notice.data["url"]} if "url" in notice.data else {}),
             }
         )
     return alerts

@@ -50,6 +50,8 @@ def _action(action: str, alert: Notice) -> dict[str, Any]:
 def _trigger(notice: Notice) -> dict[str, Any]:
     event: dict[str, Any] = _action("trigger", notice) | _content(notice) | {"client": "gripewatch"}
     event["payload"] |= {"severity": _SEVERITIES[notice.type.severity], "class": notice.type.value}
+    if "url" in notice.data:
+        event["client_url"] = notice.data["url"]
     if notice.data["features"]:
         event["payload"]["component"] = _fit(", ".join(notice.data["features"]))
     return event
@@ -58,7 +60,7 @@ def _trigger(notice: Notice) -> dict[str, Any]:
 def _content(notice: Notice) -> dict[str, Any]:
     words = wording(notice)
     lines = [*words.details, *((f"Quote {number}", quote) for number, quote in enumerate(words.quotes, 1))]
-    links = [{"href": url, "text": f"Runbook for {feature}"} for feature, url in words.runbooks.items()]
+    links = [{"href": url, "text": text} for text, url in words.links.items()]
     payload = {
         "summary": _fit(words.title),
         "source": notice.data["app"],

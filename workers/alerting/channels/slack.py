@@ -24,8 +24,8 @@ def send(channel: SlackChannel, notice: Notice) -> None:
     texts = [words.title, "\n".join(words.detail_lines), "\n".join(words.quotes)]
     blocks = [_section({"type": "plain_text", "text": _fit(text), "emoji": False}) for text in texts if text]
     markup = [_mention(channel.mention)] if channel.mention and notice.type in WAKING else []
-    for feature, url in words.runbooks.items():
-        link = f"<{_escape(url).replace('|', '%7C')}|Runbook for {_escape(feature)}>"
+    for text, url in words.links.items():
+        link = f"<{_escape(url).replace('|', '%7C')}|{_escape(text)}>"
         if len("\n".join([*markup, link])) <= _LONGEST_TEXT:
             markup.append(link)
     if markup:

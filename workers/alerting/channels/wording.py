@@ -31,6 +31,13 @@ class Wording:
     details: list[tuple[str, str]]
     quotes: list[str]
     runbooks: dict[str, str]
+    url: str | None
+
+    @property
+    def links(self) -> dict[str, str]:
+        """By their texts, gripewatch's own first."""
+        own = {"Open in gripewatch": self.url} if self.url else {}
+        return own | {f"Runbook for {feature}": url for feature, url in self.runbooks.items()}
 
     @property
     def detail_lines(self) -> list[str]:
@@ -38,8 +45,11 @@ class Wording:
 
     @property
     def body(self) -> str:
-        runbooks = [f"Runbook for {feature}: {url}" for feature, url in self.runbooks.items()]
-        return "\n\n".join(filter(None, ["\n".join([*self.detail_lines, *runbooks]), *self.quotes]))
+        links = [f"{text}: {url}" for text, url in self.links.items()]
+        # A service that cuts a long message must leave the link to the rest.
+        first = int(self.url is not None)
+        lines = [*links[:first], *self.detail_lines, *links[first:]]
+        return "\n\n".join(filter(None, ["\n".join(lines), *self.quotes]))
 
 
 def wording(notice: Notice, treat: Callable[[str], str] = str) -> Wording:
@@ -64,6 +74,7 @@ def wording(notice: Notice, treat: Callable[[str], str] = str) -> Wording:
         details=[(label, _one_line(text)) for label, text in details(data | cleaned)],
         quotes=[quoted(quote) for quote in data.get("quotes", ())],
         runbooks=data.get("runbooks", {}),
+        url=data.get("url"),
     )
 
 
