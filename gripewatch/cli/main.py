@@ -19,6 +19,7 @@ from gripewatch.cli import (
     scoring,
     stack,
     status,
+    tokens,
 )
 from gripewatch.console import say, show
 from models.errors import BadInputError, GripewatchError
@@ -61,6 +62,7 @@ app = typer.Typer(
 for _panel, _commands in _COMMANDS.items():
     for _name, _command in _commands.items():
         app.command(_name, rich_help_panel=_panel)(_command)
+app.add_typer(tokens.app, name="token", rich_help_panel="Production")
 app.add_typer(channels.app, name="channels", rich_help_panel="Watch")
 
 

@@ -1,4 +1,5 @@
 import socket
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +24,7 @@ def demo(
 
 def up(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Apply this config file first.")] = None,
-    port: Annotated[int, typer.Option(min=1, max=65535, help="Of the API.")] = DEFAULT_PORTS[Role.WEB],
+    port: Annotated[int, typer.Option(min=1, max=65535, help="Of the pages and the API.")] = DEFAULT_PORTS[Role.WEB],
     flower_port: Annotated[int, typer.Option(min=1, max=65535, help="Of Flower.")] = DEFAULT_PORTS[Role.FLOWER],
 ) -> None:
     """Run everything in the foreground, on loopback, until SIGTERM or Ctrl-C.
@@ -31,11 +32,14 @@ def up(
     Postgres and Redis are embedded, unless DATABASE_URL and REDIS_URL name your own.
     """
     from gripewatch.operations.config import read_config
+    from gripewatch.operations.sign_ins import one_time_link
     from gripewatch.stack.up import running_stack
 
     with running_stack(read_config(config) if config else None, port, flower_port) as stack:
         say("gripewatch is ready.")
         stack.tell_addresses()
+        # A log file is no place for a credential.
+        say(f"Sign in with {one_time_link() if sys.stderr.isatty() else 'a link from `gripewatch token link`'}")
         stack.wait_until(lambda: False, pause=0.5)
 
 

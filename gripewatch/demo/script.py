@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -14,9 +15,11 @@ from gripewatch.cli.notices import show_incident
 from gripewatch.console import progress_bar, say, show
 from gripewatch.demo.receiver import Receiver
 from gripewatch.demo.reviews import FEATURES, LOGIN_COMPLAINTS, complaint, ordinary_history, ordinary_review
+from gripewatch.operations.sign_ins import one_time_link
 from gripewatch.operations.status import status
 from gripewatch.stack.roles import DEFAULT_PORTS, LOOPBACK
 from gripewatch.stack.up import Stack, is_free, running_stack
+from models.addresses import Address
 from models.config import Config
 from models.errors import GripewatchError
 from models.settings import settings
@@ -32,9 +35,9 @@ Post = Callable[[list[dict[str, Any]]], None]
 def run_demo(then_exit: bool) -> None:
     settings().make_home()
     os.environ["GRIPEWATCH_HOME"] = str(settings().home / "demo")
-    for variable in "DATABASE_URL", "REDIS_URL":
+    for variable in "DATABASE_URL", "REDIS_URL", *Address:
         os.environ.pop(variable, None)
-    say("Starting Postgres, Redis, the Celery workers, Flower and the API. The first run downloads a model.")
+    say("Starting Postgres, Redis, the Celery workers, Flower and the web server. The first run downloads a model.")
     with (
         Receiver() as receiver,
         running_stack(_config(receiver), *map(_port, DEFAULT_PORTS.values()), throwaway=True) as stack,
@@ -52,7 +55,8 @@ def run_demo(then_exit: bool) -> None:
         show("\nPAGE (incident.opened, as the webhook received it)")
         show_incident(page["summary"], page)
         if not then_exit:
-            say("\nStill running, so that you can look at the tasks in Flower. Ctrl-C stops everything.")
+            show("\nStill running; Ctrl-C stops everything. This link opens the incident, signed in. It works once:")
+            show(one_time_link(urlsplit(page["url"]).path))
             stack.wait_until(lambda: False)
 
 

@@ -6,9 +6,11 @@ from urllib.parse import urlencode
 
 from sqlalchemy import delete, func, select
 
-from gripewatch.operations.tokens import digest_of, new_secret
+from gripewatch.operations.tokens import MAIN_TOKEN, digest_of, new_secret
 from models.access import Access
+from models.addresses import Address
 from models.database import transaction
+from models.errors import GripewatchError
 from models.tables.access import SignIn, SignInKind, Token
 
 BROWSER_LIFE = timedelta(days=30)
@@ -22,12 +24,13 @@ def sign_in(main_token: str, token_id: int | None) -> str:
     return cookie
 
 
-def browser_access(main_token: str, cookie: str) -> Access | None:
-    access = select(func.coalesce(Token.access, Access.FULL.value)).select_from(SignIn).outerjoin(Token)
-    current = access.where(SignIn.digest == _keyed_digest(main_token, cookie), SignIn.expires_at > func.now())
+def browser_access(main_token: str, cookie: str) -> tuple[Access, str] | None:
+    """With the name of the token that it signed in with."""
+    token = select(Token.access, Token.name).select_from(SignIn).outerjoin(Token)
+    current = token.where(SignIn.digest == _keyed_digest(main_token, cookie), SignIn.expires_at > func.now())
     with transaction() as session:
-        found = session.scalar(current)
-    return Access(found) if found else None
+        found = session.execute(current).first()
+    return None if found is None else (Access(found.access or Access.FULL), found.name or MAIN_TOKEN)
 
 
 def sign_out(main_token: str, cookie: str) -> None:
@@ -35,8 +38,12 @@ def sign_out(main_token: str, cookie: str) -> None:
         session.execute(delete(SignIn).filter_by(digest=_keyed_digest(main_token, cookie)))
 
 
-def one_time_link(public_url: str, path: str = "/") -> str:
+def one_time_link(path: str = "/") -> str:
     """A link that signs a browser in with full access, and leads to the path."""
+    with transaction() as session:
+        public_url = Address.WEB.recorded(session)
+    if public_url is None:
+        raise GripewatchError("the web server has not run yet; start it with `gripewatch up` or `gripewatch run web`")
     code = new_secret()
     _store(digest_of(code), SignInKind.LINK, None, LINK_LIFE)
     return f"{public_url}/sign-in?{urlencode({'next': path, 'code': code}, safe='/')}"

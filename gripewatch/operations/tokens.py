@@ -15,6 +15,8 @@ from models.errors import BadInputError, NotFoundError
 from models.schema import Name
 from models.tables.access import Token
 
+MAIN_TOKEN = "(main)"  # what logs call GRIPEWATCH_TOKEN; no named token can start so
+
 
 @dataclass(frozen=True)
 class TokenSummary:

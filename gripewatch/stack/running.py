@@ -1,18 +1,23 @@
 """Runs one role in this process."""
 
 import gc
-import logging
 import os
 import socket
 import sys
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from celery import signals
+from sqlalchemy.exc import DBAPIError
 
 from gripewatch.stack.liveness import SIGN_EVERY_SECONDS, give_sign_of_life
+from gripewatch.stack.logs import start_logging
 from gripewatch.stack.roles import Role
+from models.addresses import Address
+from models.database import transaction
 from models.settings import settings
 from producers.celery_app import Queue, celery_app
 
@@ -30,18 +35,30 @@ _TASKS_IN_FLOWER = 20_000
 def run_role(role: Role, host: str, port: int) -> None:
     os.environ["GRIPEWATCH_HOME"] = str(settings().home)
     os.chdir("/")  # Celery imports from the current folder, where a user may have a `models` of their own
-    logging.basicConfig(
-        level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s", stream=sys.stderr
-    )
+    start_logging(role)
     sign = partial(give_sign_of_life, role)
     if role in _POOLS:
         _run_worker(role, sign)
     elif role is Role.BEAT:
         _run_beat(sign)
     elif role is Role.FLOWER:
-        _run_flower(host, port, sign)
+        url = Address.FLOWER.public(port)
+        _run_flower(host, port, url, partial(_sign_with_address, role, Address.FLOWER, url))
     else:
-        _run_web(host, port, sign)
+        url = Address.WEB.public(port)
+        _run_web(host, port, url, partial(_sign_with_address, role, Address.WEB, url))
+
+
+def _sign_with_address(role: Role, address: Address, url: str) -> None:
+    with suppress(DBAPIError):  # down, or not migrated yet: the next sign tries again
+        _record_once(address, url)
+    give_sign_of_life(role)
+
+
+@cache
+def _record_once(address: Address, url: str) -> None:
+    with transaction() as session:
+        address.record(session, url)
 
 
 def _on(signal: Any, action: Callable[[], object]) -> None:
@@ -82,7 +99,7 @@ def _run_beat(sign: Callable[[], None]) -> None:
     celery_app().Beat(scheduler="celery.beat:Scheduler", quiet=True).run()
 
 
-def _run_flower(host: str, port: int, sign: Callable[[], None]) -> None:
+def _run_flower(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
     from flower.app import Flower
     from flower.options import options
     from flower.urls import settings as flower_settings
@@ -95,21 +112,23 @@ def _run_flower(host: str, port: int, sign: Callable[[], None]) -> None:
     options.basic_auth = [f"gripewatch:{settings().token()}"]
     options.read_only, options.enable_events = True, False
     options.max_tasks, options.purge_offline_workers = _TASKS_IN_FLOWER, 300
-    flower = Flower(capp=celery_app(), options=options, **flower_settings)
+    options.url_prefix = prefix = urlsplit(url).path
+    prefixed = {name: prefix + flower_settings[name] for name in ("login_url", "static_url_prefix")}
+    flower = Flower(capp=celery_app(), options=options, **flower_settings | prefixed)
     flower.start_http_server()
     flower.io_loop.add_callback(sign)
     PeriodicCallback(sign, SIGN_EVERY_SECONDS * 1000).start()
     flower.start()
 
 
-def _run_web(host: str, port: int, sign: Callable[[], None]) -> None:
+def _run_web(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
     import uvicorn
     from starlette.concurrency import run_in_threadpool
 
     from gripewatch.web.app import create_app
 
     config = uvicorn.Config(
-        create_app(settings().token()),
+        create_app(settings().token(), url),
         host=host,
         port=port,
         log_config=None,

@@ -16,10 +16,12 @@ from sqlalchemy.exc import OperationalError
 from gripewatch.console import say
 from gripewatch.operations.config import apply_config
 from gripewatch.operations.status import missing_parts
+from gripewatch.stack.logs import log_level
 from gripewatch.stack.roles import LOOPBACK, Role
 from gripewatch.stack.servers import embedded_servers
 from gripewatch.stack.supervisor import Service, Supervisor
 from migrations.upgrade import upgrade
+from models.addresses import Address
 from models.config import Config
 from models.errors import BadInputError, GripewatchError
 from models.settings import settings
@@ -48,8 +50,8 @@ class Stack:
 
     def tell_addresses(self) -> None:
         token = "GRIPEWATCH_TOKEN" if os.environ.get("GRIPEWATCH_TOKEN") else settings().token_file
-        say(f"  API     http://{LOOPBACK}:{self.port}")
-        say(f"  Flower  http://{LOOPBACK}:{self.flower_port}  (user gripewatch; the password is the token)")
+        say(f"  Pages   {Address.WEB.public(self.port)}  (the API is under /api/v1)")
+        say(f"  Flower  {Address.FLOWER.public(self.flower_port)}  (user gripewatch; the password is the token)")
         say(f"  Token   in {token}")
         say(f"  Logs    {settings().logs}")
 
@@ -88,7 +90,11 @@ def _start(stack: Stack, config: Config | None, throwaway: bool) -> None:
     for port, option in (stack.port, "--port"), (stack.flower_port, "--flower-port"):
         if not is_free(port):
             raise GripewatchError(f"port {port} is in use, or not allowed; choose another with {option}")
+    # A wrong setting stops here, with its name, and not in a role that keeps restarting.
     settings().token()
+    Address.WEB.public(stack.port)
+    Address.FLOWER.public(stack.flower_port)
+    log_level()
     stack.supervisor.start(embedded_servers(settings(), throwaway))
     _reach(stack, "REDIS_URL", settings().own_redis_url, redis_client().ping)
     _reach(stack, "DATABASE_URL", settings().own_database_url, upgrade)

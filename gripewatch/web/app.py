@@ -4,7 +4,6 @@ import importlib
 import pkgutil
 from collections.abc import Iterator
 from importlib.metadata import version
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -13,10 +12,13 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from gripewatch.web import api, pages, probes
+from gripewatch.web.access.attempts import Attempts
 from gripewatch.web.access.callers import check_csrf
 from gripewatch.web.access.guard import Guard
 from gripewatch.web.errors import ErrorBody, handle_errors
 from gripewatch.web.limits import check_text
+from gripewatch.web.rendering import STATIC
+from gripewatch.web.request_log import RequestLog
 from gripewatch.web.site import Site, SiteMiddleware
 
 _ERRORS: dict[int | str, dict[str, Any]] = {
@@ -35,8 +37,10 @@ def create_app(token: str, public_url: str | None = None) -> FastAPI:
         dependencies=[Depends(check_csrf), Depends(check_text)],
     )
     app.state.site = site = Site(token, public_url)
+    app.state.sign_in_attempts, app.state.bearer_attempts = Attempts(10), Attempts(100)
     handle_errors(app)
     app.add_middleware(Guard)
+    app.add_middleware(RequestLog)
     app.add_middleware(SiteMiddleware, site=site)
 
     bearer = [Depends(HTTPBearer(auto_error=False))]  # only describes what the guard enforces
@@ -45,7 +49,7 @@ def create_app(token: str, public_url: str | None = None) -> FastAPI:
         app.include_router(router, prefix="/api/v1", dependencies=bearer, responses=_ERRORS)
     for router in _routers(pages):
         app.include_router(router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static"), check_dir=False), name="static")
+    app.mount("/static", StaticFiles(directory=STATIC), name="static")
     return app
 
 

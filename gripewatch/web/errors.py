@@ -1,8 +1,8 @@
 """One shape for every error: {"error": {"message", "faults": [{"index", "field", "message"}]}}. Browsers get a page."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -12,12 +12,15 @@ from redis import RedisError
 from sqlalchemy.exc import DataError, OperationalError, TimeoutError
 from starlette.exceptions import HTTPException
 
+from gripewatch.web.rendering import render
 from gripewatch.web.site import route_path
 from models.errors import BadInputError, FieldError, GripewatchError, NotFoundError
 
+_OUT_OF_RANGE = (DataError, OverflowError)
+_OUT_OF_REACH = (OperationalError, TimeoutError, RedisError)
+FORESEEN = (HTTPException, RequestValidationError, GripewatchError, *_OUT_OF_RANGE, *_OUT_OF_REACH)
 MAX_FAULTS = 20
 _LONGEST_MESSAGE = 1000
-_log = logging.getLogger(__name__)
 
 
 class Fault(BaseModel):
@@ -52,8 +55,7 @@ class _Refusal:
 
 
 def handle_errors(app: FastAPI) -> None:
-    foreseen = HTTPException, RequestValidationError, GripewatchError, DataError, OverflowError
-    for kind in *foreseen, OperationalError, TimeoutError, RedisError, Exception:
+    for kind in *FORESEEN, Exception:  # the server logs any other, once it is answered
         app.add_exception_handler(kind, error_response)
 
 
@@ -63,8 +65,11 @@ def wants_page(request: Request) -> bool:
 
 def error_response(request: Request, error: Exception) -> Response:
     refusal = _refusal(error)
-    if refusal.status == 500:
-        _log.error("%s %s failed", request.method, request.url.path, exc_info=error)
+    if wants_page(request):
+        phrase = HTTPStatus(refusal.status).phrase
+        page = render(request, "error.html", refusal.status, phrase=phrase, message=_brief(refusal.message))
+        page.headers.update(refusal.headers)
+        return page
     faults = list(refusal.faults[:MAX_FAULTS])
     body = ErrorBody(error=Problem(message=_brief(refusal.message), faults=faults))
     return Response(body.model_dump_json(), refusal.status, refusal.headers, "application/json")

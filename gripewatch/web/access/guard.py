@@ -9,12 +9,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gripewatch.web.access.callers import caller_of
-from gripewatch.web.errors import error_response, wants_page
+from gripewatch.web.errors import FORESEEN, error_response, wants_page
 from gripewatch.web.limits import MAX_BODY_BYTES, MAX_STRANGERS_BYTES, MAX_UPLOAD_BYTES, bounded
 from gripewatch.web.site import route_path
 from models.access import Access
 
-OPEN_PATHS = ("/healthz", "/readyz", "/sign-in")
+OPEN_PATHS = ("/healthz", "/readyz", "/sign-in", "/static/base.css")
 _INTAKE = re.compile("/api/v1/apps/[^/]+/reviews")
 
 
@@ -31,7 +31,7 @@ class Guard:
             return await self._app(scope, bounded(request, receive, MAX_STRANGERS_BYTES), send)
         try:
             refusal = await run_in_threadpool(_admit, request)
-        except Exception as error:  # the routes' own handlers lie further in
+        except FORESEEN as error:  # the routes' own handlers lie further in
             refusal = error_response(request, error)
         if refusal:
             return await refusal(scope, receive, send)
@@ -49,6 +49,7 @@ def _admit(request: Request) -> Response | None:
             return _to_sign_in(request, path)
         raise HTTPException(401, "send a token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"})
     request.state.csrf, request.state.can_write = caller.csrf, caller.access is Access.FULL
+    request.state.token_name = caller.token_name
     needed = _needed(request.method, path)
     if not caller.access.allows(needed):
         raise HTTPException(403, f"this needs a token with {needed} access, and yours has {caller.access} access")
