@@ -26,6 +26,7 @@ def upgrade() -> None:
         sa.Column("app_id", sa.Integer(), sa.ForeignKey("apps.id"), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=now, nullable=False),
         sa.Column("complains", sa.Boolean(), nullable=False),
+        sa.Column("was_found", sa.Boolean(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("rating", sa.SmallInteger()),
     )
@@ -38,6 +39,5 @@ def upgrade() -> None:
         sa.Column("due_at", sa.DateTime(timezone=True)),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("outcome", sa.Text()),
-        sa.Column("version", sa.Integer()),
     )
     op.create_index("learnings_by_app", "learnings", ["app_id"])

@@ -20,6 +20,7 @@ class Correction(Base):
     app_id: Mapped[int] = mapped_column(ForeignKey(App.id))
     created_at: Mapped[Now]
     complains: Mapped[bool]
+    was_found: Mapped[bool]  # what the scorer had said
     text: Mapped[str]  # as it was judged
     rating: Mapped[int | None] = mapped_column(SmallInteger)
 
@@ -36,4 +37,3 @@ class Learning(Base):
     due_at: Mapped[datetime | None]  # none once it is over
     attempts: Mapped[int] = mapped_column(default=0)
     outcome: Mapped[str | None]
-    version: Mapped[int | None]  # of the label set, if one went live

@@ -24,6 +24,7 @@ class Rule:
     least_likeness: float = 1.9
     rivalry: float = 0.75  # how close to the passage's best feature another must come
     least_malfunction: float = -1.0  # for a broad feature
+    mention_doubt: float = 0.5  # how much more likeness a mention needs than a plain complaint
 
 
 def with_stars(rule: Rule, tones: Vectors, ratings: NDArray[np.int64]) -> Vectors:
@@ -33,12 +34,21 @@ def with_stars(rule: Rule, tones: Vectors, ratings: NDArray[np.int64]) -> Vector
 
 def margins(rule: Rule, likeness: Vectors, tones: Vectors, rows: Rows, broad: NDArray[np.bool_]) -> Vectors:
     """Passages by features; above zero is a complaint."""
-    floor = rule.least_likeness + rule.doubt_weight * np.logaddexp(0, 1 - tones)
-    floor += rule.vagueness_weight * np.logaddexp(0, rows["vague"].astype(np.float32))
-    bar = floor + rule.rivalry * np.maximum(likeness.max(axis=1) - floor, 0)
-    result: Vectors = likeness - bar[:, None]
+    result = _over_the_bar(rule, likeness, rows, rule.doubt_weight * np.logaddexp(0, 1 - tones))
     # A feature such as "bugs" takes in any malfunction, however little the words are alike.
     broken = np.minimum(rows["malfunction"].astype(np.float32) - rule.least_malfunction, tones) / _LOGITS_PER_DEVIATION
     result[:, broad] = np.maximum(result[:, broad], broken[:, None])
     result[tones <= rule.least_tone] = -np.inf
+    return result
+
+
+def mentioned(rule: Rule, likeness: Vectors, rows: Rows) -> NDArray[np.bool_]:
+    """Passages by features: whether it speaks of the feature, in whatever tone."""
+    return _over_the_bar(rule, likeness, rows, rule.mention_doubt) > 0
+
+
+def _over_the_bar(rule: Rule, likeness: Vectors, rows: Rows, doubt: Vectors | float) -> Vectors:
+    floor = rule.least_likeness + doubt + rule.vagueness_weight * np.logaddexp(0, rows["vague"].astype(np.float32))
+    bar = floor + rule.rivalry * np.maximum(likeness.max(axis=1, initial=-np.inf) - floor, 0)
+    result: Vectors = likeness - bar[:, None]
     return result

@@ -1,7 +1,7 @@
 """The default scorer. It asks two things of each passage: which feature is it about, and does it complain?"""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.records import Complaint, Feature, Finding
-from workers.scoring.decision import Rule, margins, with_stars
+from workers.scoring.decision import Rule, margins, mentioned, with_stars
 from workers.scoring.encoder import Encoder, Vectors, unit
 from workers.scoring.heads import Heads, embed_features, logits
 from workers.scoring.language import detect_language
+from workers.scoring.lessons import lesson_type, prior_logits, taught_margins
 from workers.scoring.passages import printable, split_passages
 from workers.scoring.readings import Rows, pack, quantise, row_type, unpack
 
@@ -26,6 +27,20 @@ class _LabelSet(NamedTuple):
     vectors: Vectors  # whole numbers, a column for each feature
     scales: Vectors
     broad: NDArray[np.bool_]
+    taught: list[int]  # the columns that have a lesson
+    lessons: Rows
+
+
+class Passages(NamedTuple):
+    """Some reviews' passages, set against a label set."""
+
+    rows: Rows
+    owners: NDArray[np.int64]
+    starts: NDArray[np.int64]  # each review's first passage
+    tones: Vectors  # stars included
+    likeness: Vectors  # a column for each feature
+    margins: Vectors  # the same; above zero is a complaint
+    broad: NDArray[np.bool_]
 
 
 class EmbeddingScorer:
@@ -36,6 +51,7 @@ class EmbeddingScorer:
         self.rule = Rule()
         self._width = len(heads.centre)
         self._label_set = lru_cache(_CACHED_LABEL_SETS)(self._prepare)
+        self._embed_features = lru_cache(_CACHED_LABEL_SETS)(partial(embed_features, encoder))
 
     def read(self, texts: Sequence[str]) -> list[bytes]:
         distinct = list(dict.fromkeys(texts))
@@ -61,16 +77,34 @@ class EmbeddingScorer:
     ) -> list[Finding]:
         if not readings:
             return []
-        rows, counts = unpack(readings, self._width)
-        starts = np.cumsum(counts) - counts
-        stars = np.repeat([rating or 0 for rating in ratings], counts)
-        tones = with_stars(self.rule, rows["tone"].astype(np.float32), stars)
-        complaints = self._complaints(rows, tones, np.repeat(np.arange(len(counts)), counts), features)
-        unhappy = (np.maximum.reduceat(tones, starts) > 0).tolist()
+        passages = self.weigh(readings, ratings, features)
+        complaints = self._complaints(passages, features)
+        unhappy = (np.maximum.reduceat(passages.tones, passages.starts) > 0).tolist()
         return [
             Finding(complaints.get(review, ()), review in complaints or unhappy[review], language.decode() or None)
-            for review, language in enumerate(rows["language"][starts].tolist())
+            for review, language in enumerate(passages.rows["language"][passages.starts].tolist())
         ]
+
+    def mentions(self, readings: Sequence[bytes], features: Sequence[Feature]) -> list[set[str]]:
+        if not readings:
+            return []
+        passages = self.weigh(readings, [None] * len(readings), features)
+        named = np.logical_or.reduceat(mentioned(self.rule, passages.likeness, passages.rows), passages.starts)
+        return [{features[column].name for column in np.flatnonzero(row).tolist()} for row in named]
+
+    def weigh(self, readings: Sequence[bytes], ratings: Sequence[int | None], features: Sequence[Feature]) -> Passages:
+        rows, counts = unpack(readings, self._width)
+        stars = np.repeat([rating or 0 for rating in ratings], counts)
+        tones = with_stars(self.rule, rows["tone"].astype(np.float32), stars)
+        labels = self._label_set(tuple(features))
+        # Sums of these whole numbers are exact in float32, so the shape of the batch cannot change them.
+        likeness = (rows["vector"].astype(np.float32) @ labels.vectors) * labels.scales * rows["scale"][:, None]
+        margin = margins(self.rule, likeness, tones, rows, labels.broad)
+        if taught := labels.taught:
+            prior = prior_logits(margin[:, taught], tones, rows, labels.broad[taught])
+            margin[:, taught] = taught_margins(labels.lessons, prior, likeness[:, taught], tones, rows)
+        owners = np.repeat(np.arange(len(counts)), counts)
+        return Passages(rows, owners, np.cumsum(counts) - counts, tones, likeness, margin, labels.broad)
 
     def _in_context(self, vectors: Vectors, lengths: list[int], counts: list[int]) -> tuple[Vectors, Vectors]:
         """Each passage's vector and tone, blended with its review's, in which specific complaints weigh most."""
@@ -86,15 +120,8 @@ class EmbeddingScorer:
         weights = sizes * (0.1 + _chance(tones)) * (0.2 + _chance(-logits(self.heads.vague, vectors)))
         return unit(blended(vectors, weights[:, None], _OWN_SHARE_OF_VECTOR)), blended(tones, sizes, _OWN_SHARE_OF_TONE)
 
-    def _complaints(
-        self, rows: Rows, tones: Vectors, owners: NDArray[np.int64], features: Sequence[Feature]
-    ) -> dict[int, tuple[Complaint, ...]]:
-        if not features:
-            return {}
-        labels = self._label_set(tuple(features))
-        # Sums of these whole numbers are exact in float32, so the shape of the batch cannot change them.
-        likeness = (rows["vector"].astype(np.float32) @ labels.vectors) * labels.scales * rows["scale"][:, None]
-        margin = margins(self.rule, likeness, tones, rows, labels.broad)
+    def _complaints(self, weighed: Passages, features: Sequence[Feature]) -> dict[int, tuple[Complaint, ...]]:
+        rows, owners, likeness, margin = weighed.rows, weighed.owners, weighed.likeness, weighed.margins
         passages, columns = np.nonzero(margin > 0)
         scores = _chance(2 * margin[passages, columns])
         # Of the passages that complain about a feature, the one most like it is quoted.
@@ -113,9 +140,12 @@ class EmbeddingScorer:
         }
 
     def _prepare(self, features: tuple[Feature, ...]) -> _LabelSet:
-        vectors = embed_features(self.encoder, features)
+        vectors = self._embed_features(tuple(Feature(each.name, each.definition) for each in features))
         whole_numbers, scales = quantise(self.heads.directions(vectors))
-        return _LabelSet(whole_numbers.T.astype(np.float32), scales, logits(self.heads.broad, vectors) > 0)
+        taught = [column for column, feature in enumerate(features) if feature.lesson]
+        lessons = np.frombuffer(b"".join(feature.lesson for feature in features), lesson_type(self._width))
+        broad = logits(self.heads.broad, vectors) > 0
+        return _LabelSet(whole_numbers.T.astype(np.float32), scales, broad, taught, lessons)
 
 
 def _chance(logit: Vectors) -> Vectors:

@@ -1,16 +1,23 @@
 """Asks an entailment model whether premises imply hypotheses."""
 
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from tqdm import tqdm  # type: ignore[import-untyped]
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel
 
 from workers.scoring.batches import Batcher
 
 _MAX_TOKENS = 512
+_TUNED_TOKENS = 160
+_PAIRS_PER_STEP = 12
+_EPOCHS = 3
+_MOST_STEPS = 200
+_LEARNING_RATE = 1.5e-3
 
 
 class Entailment:
@@ -43,6 +50,28 @@ class Entailment:
 
         return self._batcher.run([len(ids) for ids in tokens["input_ids"]], forward)
 
+    def tune(self, lessons: Sequence[tuple[tuple[str, str], bool]]) -> None:
+        """Teaches it which pairs are entailed. Only the biases move, which takes little memory and forgets little."""
+        biases = {name: values for name, values in self._model.named_parameters() if name.endswith(".bias")}
+        optimiser = torch.optim.Adam([values.requires_grad_() for values in biases.values()], _LEARNING_RATE)
+        chance, ordered = random.Random(0), sorted(lessons, key=lambda lesson: len(lesson[0][0]))
+        batches = [ordered[at : at + _PAIRS_PER_STEP] for at in range(0, len(ordered), _PAIRS_PER_STEP)]
+        steps = [batch for _ in range(_EPOCHS) for batch in chance.sample(batches, len(batches))][:_MOST_STEPS]
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(steps))
+        for batch in tqdm(steps, "Tuning", leave=False, disable=None):
+            premises, hypotheses = map(list, zip(*(pair for pair, _ in batch), strict=True))
+            inputs = self._tokenizer(
+                premises, hypotheses, truncation=True, max_length=_TUNED_TOKENS, padding=True, return_tensors="pt"
+            ).to(self._model.device)
+            truths = torch.tensor([int(entailed) for _, entailed in batch], device=self._model.device)
+            optimiser.zero_grad()
+            logits = self._model(**inputs).logits[:, self._columns]
+            torch.autograd.backward(torch.nn.functional.cross_entropy(logits, truths))
+            optimiser.step()
+            schedule.step()
+        self._model.requires_grad_(False)
+        self._rough_model.load_state_dict(biases, strict=False)
+
 
 class _OneDnnLinear(torch.nn.Module):
     """The same sums as torch's linear layer, whose library runs at half speed on AMD's CPUs."""
@@ -52,6 +81,8 @@ class _OneDnnLinear(torch.nn.Module):
         self.weight, self.bias = layer.weight, layer.bias
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
+        if torch.is_grad_enabled():  # that kernel has no gradient
+            return torch.nn.functional.linear(states, self.weight, self.bias)
         result: torch.Tensor = torch.ops.mkldnn._linear_pointwise(states, self.weight, self.bias, "none", [], "")
         return result
 

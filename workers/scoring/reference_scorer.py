@@ -14,6 +14,7 @@ from workers.scoring.language import detect_language
 from workers.scoring.passages import printable
 
 DEFAULT_TEMPLATE = "The user complains about {name}: {definition}."
+_MENTION_TEMPLATE = "This review is about {name}: {definition}."
 _SENTIMENT_HYPOTHESIS = "This review is negative."
 # About 400 tokens of English, which leaves room for the hypothesis.
 _MAX_CHARACTERS = 1_600
@@ -49,6 +50,20 @@ class ReferenceScorer:
             complaints = tuple(Complaint(features[at].name, float(scores[at]), 0, len(text)) for at in chosen)
             findings.append(Finding(complaints, negative or bool(complaints), detect_language(text)))
         return findings
+
+    def mentions(self, readings: Sequence[bytes], features: Sequence[Feature]) -> list[set[str]]:
+        topical = ReferenceScorer(self._entailment, _MENTION_TEMPLATE)
+        findings = topical.judge(readings, [None] * len(readings), features)
+        return [{complaint.feature for complaint in finding.complaints} for finding in findings]
+
+    def tune(self, readings: Sequence[bytes], verdicts: Sequence[Sequence[tuple[Feature, bool]]]) -> None:
+        """The sentiments are taught too, as they were read, so that the model keeps them."""
+        lessons = []
+        for reading, own in zip(readings, verdicts, strict=True):
+            text, negative = json.loads(reading)
+            lessons.append(((text, _SENTIMENT_HYPOTHESIS), negative))
+            lessons += [((premise(reading), self.hypothesis(feature)), so) for feature, so in own]
+        self._entailment.tune(lessons)
 
     def scores(self, readings: Sequence[bytes], features: Sequence[Feature], rough: bool) -> NDArray[np.float32]:
         """Reviews by features, as the `transformers` zero-shot pipeline scores them; `rough` is in half precision."""

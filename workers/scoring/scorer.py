@@ -25,3 +25,6 @@ class Scorer(Protocol):
         self, readings: Sequence[bytes], ratings: Sequence[int | None], features: Sequence[Feature]
     ) -> list[Finding]:
         """One finding for each reading."""
+
+    def mentions(self, readings: Sequence[bytes], features: Sequence[Feature]) -> list[set[str]]:
+        """For each reading, the features that it speaks of, in whatever tone."""
