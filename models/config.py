@@ -6,7 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from models.channel_config import ChannelConfig, Url
 from models.features import FeatureList, FeaturesFile
-from models.records import CATCH_ALLS, DEFAULT_FALSE_PAGES_PER_MONTH, Severity
+from models.records import CATCH_ALLS, DEFAULT_FALSE_PAGES_PER_MONTH, Learner, Severity
 from models.schema import Name, PlacedError, Strict, refuse_repeats, relative_to_file
 from models.source_config import SourceConfig
 from models.yaml_file import load_yaml
@@ -49,6 +49,7 @@ class AppConfig(Strict):
     sources: list[SourceConfig] = Field(default_factory=list)
     channels: list[Subscription] = Field(default_factory=list)
     scorer: ScorerConfig = ScorerConfig()
+    learner: Learner = Learner.HEAD
     false_pages_per_month: Annotated[float, Field(gt=0, le=30)] = DEFAULT_FALSE_PAGES_PER_MONTH
 
     @field_validator("features", mode="before")

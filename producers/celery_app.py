@@ -36,6 +36,7 @@ class Task(StrEnum):
     DELIVER = "deliver"
     PING_HEARTBEAT = "ping_heartbeat"
     POLL = "poll"
+    LEARN = "learn"
 
 
 _PERIODIC_SECONDS = {Task.TICK: 5, Task.MONITOR: 30}

@@ -30,7 +30,7 @@ def _wallet(database):
 @pytest.fixture
 def on_read(monkeypatch):
     """Calls a function with the texts whenever the real scorer reads."""
-    scorer = batches._loaded_scorer(ScorerChoice())
+    scorer = batches.loaded_scorer(ScorerChoice())
     read = scorer.read
     return lambda spy: monkeypatch.setattr(scorer, "read", lambda texts: spy(texts) or read(texts))
 

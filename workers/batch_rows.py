@@ -18,6 +18,7 @@ from models.tables.reviews import OtherSighting, StoredReview
 from models.tables.scores import Batch, Reading, Score, ScoreState, StoredComplaint, Unjudged
 from workers.alerting.history import copy_key
 from workers.alerting.stored_history import REACH
+from workers.corrections import corrected, standing_verdicts
 from workers.dating import dated_complaints
 from workers.dispatch import lock_scores
 from workers.scoring.scorer import SCORER_VERSION
@@ -40,8 +41,12 @@ class BatchText:
 
 
 def load_texts(session: Session, batch_id: int, label_set: LabelSet) -> list[BatchText]:
-    """Each review's current text comes after its earlier ones."""
     ids = session.scalar(select(func.array_agg(Score.review_id)).where(Score.batch_id == batch_id)) or []
+    return texts_of(session, ids, label_set)
+
+
+def texts_of(session: Session, ids: Sequence[int], label_set: LabelSet) -> list[BatchText]:
+    """Each review's current text comes after its earlier ones."""
     other, review = OtherSighting, StoredReview
     earlier = select(other.review_id, other.counted_at, other.rating, other.text)
     current = select(
@@ -80,6 +85,7 @@ def store_findings(
 
     now, label_set_id, scorer_key = database_time(session), label_set.id, _scorer_key(label_set)
     scores, complaints, readings = [], [], []
+    verdicts = standing_verdicts(session, label_set, held)
     for review_id, text in current.items():
         dated = by_review[review_id]
         if text.unread:
@@ -88,7 +94,8 @@ def store_findings(
         scores.append(
             (review_id, label_set_id, text.counted_at, ScoreState.SCORED, now, dated[-1][1].language, text.copy_key)
         )
-        for at, complaint in dated_complaints(dated):
+        found = dated_complaints(dated)
+        for at, complaint in corrected(found, verdicts[review_id], text.rating) if review_id in verdicts else found:
             complaints.append(
                 (review_id, label_set_id, complaint.feature, at, complaint.score, complaint.start, complaint.end)
             )

@@ -22,7 +22,7 @@ from workers.dispatch import LEASE, release
 from workers.scoring.loading import load_scorer
 from workers.scoring.scorer import Scorer
 
-_loaded_scorer = lru_cache(maxsize=3)(load_scorer)
+loaded_scorer = lru_cache(maxsize=3)(load_scorer)
 
 
 def score_batch(batch_id: int) -> None:
@@ -32,7 +32,7 @@ def score_batch(batch_id: int) -> None:
         return  # a repeated message
     # Loaded before the batch counts as started, so that a broken model is never held against a review.
     try:
-        scorer = _loaded_scorer(label_set.scorer_choice())
+        scorer = loaded_scorer(label_set.scorer_choice())
     except GripewatchError as error:
         _note(batch_id, error=str(error))
         raise
@@ -43,7 +43,7 @@ def score_batch(batch_id: int) -> None:
         with transaction() as session:
             texts = load_texts(session, batch_id, label_set)
         try:
-            findings = _score(scorer, texts, label_set)
+            findings = score_texts(scorer, texts, label_set)
         except Exception as error:
             _give_back(batch_id, scorer, label_set, f"{type(error).__name__}: {storable(str(error))[:300]}")
             raise
@@ -97,11 +97,16 @@ def _put_back(batch_id: int, error: str) -> None:
         session.execute(update(Batch).where(Batch.id == batch_id).values(started=False, error=error))
 
 
-def _score(scorer: Scorer, texts: Sequence[BatchText], label_set: LabelSet) -> list[Finding]:
+def score_texts(scorer: Scorer, texts: Sequence[BatchText], label_set: LabelSet) -> list[Finding]:
+    return scorer.judge(readings_of(scorer, texts), [each.rating for each in texts], label_set.feature_records())
+
+
+def readings_of(scorer: Scorer, texts: Sequence[BatchText]) -> list[bytes]:
+    """Those that are not stored are read now."""
     unread = [each for each in texts if each.unread is not None]
     for each, reading in zip(unread, scorer.read([each.unread or "" for each in unread]), strict=True):
         each.reading = reading
-    return scorer.judge([each.reading for each in texts], [each.rating for each in texts], label_set.feature_records())
+    return [each.reading for each in texts]
 
 
 def _give_back(batch_id: int, scorer: Scorer, label_set: LabelSet, error: str) -> None:
@@ -109,7 +114,7 @@ def _give_back(batch_id: int, scorer: Scorer, label_set: LabelSet, error: str) -
         scorer.judge(scorer.read(["It works."]), [None], label_set.feature_records())
     except Exception:
         # The scorer is at fault, not the reviews.
-        _loaded_scorer.cache_clear()
+        loaded_scorer.cache_clear()
         _put_back(batch_id, error)
         return
     with transaction() as session:

@@ -6,31 +6,50 @@ from sqlalchemy import delete, func, insert, literal, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from models.database import Lock, database_time, lock, transaction, try_lock
-from models.tables.apps import LabelSet, LabelSetState, label_sets_in_use
+from models.tables.apps import App, LabelSet, LabelSetOrigin, LabelSetState, label_sets_in_use
+from models.tables.corrections import Correction
 from models.tables.incidents import Silence, StoredIncident
 from models.tables.reviews import StoredReview
 from models.tables.scores import Batch, Score, ScoreState, StoredComplaint, Unjudged
 from workers.alerting.stored_history import REACH
+from workers.corrections import ask_for_learning
 from workers.scoring.scorer import SCORER_VERSION
 
 _SWEPT_AT_ONCE = 100_000
 
 
-def use_label_set(session: Session, app_id: int, features: list[dict[str, Any]], scorer: dict[str, Any]) -> bool:
-    """Make this the app's label set. True if its reviews have to be scored again."""
+Features = list[dict[str, Any]]  # `models.features.FeatureConfig`s
+
+
+def use_label_set(
+    session: Session,
+    app_id: int,
+    features: Features,
+    scorer: dict[str, Any],
+    origin: LabelSetOrigin = LabelSetOrigin.APPLIED,
+    lessons: dict[str, Any] | None = None,
+) -> bool:
+    """Make this the app's label set. True if its reviews have to be scored again. By default, lessons carry over."""
     lock(session, Lock.INTAKE, app_id)
     in_use = label_sets_in_use(session, app_id)
-    same = [each for each in in_use if _scores_alike(each, features, scorer)]
+    same = [each for each in in_use if scores_alike(each, features, scorer) and lessons in (None, each.lessons)]
     for pending in in_use[1:]:
         if pending not in same:
             _retire(session, pending)
+    for each in same:
+        each.features = features
     if same:
-        same[0].features = features
         return False
     latest = session.scalar(select(func.max(LabelSet.version)).where(LabelSet.app_id == app_id)) or 0
-    state = LabelSetState.NEXT if in_use else LabelSetState.ACTIVE
     label_set = LabelSet(
-        app_id=app_id, version=latest + 1, state=state, features=features, scorer=scorer, scorer_version=SCORER_VERSION
+        app_id=app_id,
+        version=latest + 1,
+        state=LabelSetState.NEXT if in_use else LabelSetState.ACTIVE,
+        features=features,
+        scorer=scorer,
+        scorer_version=SCORER_VERSION,
+        origin=origin,
+        lessons=lessons_for(features, scorer, in_use[-1]) if lessons is None and in_use else lessons or {},
     )
     session.add(label_set)
     session.flush()
@@ -39,6 +58,41 @@ def use_label_set(session: Session, app_id: int, features: list[dict[str, Any]],
     )
     session.execute(insert(Score).from_select(["review_id", "label_set_id", "counted_at"], with_text))
     return bool(in_use)
+
+
+def lessons_for(features: Features, scorer: dict[str, Any], earlier: LabelSet) -> dict[str, Any]:
+    """A lesson holds only for the definition and the scorer that it was learned on."""
+    if earlier.scorer != scorer or earlier.scorer_version < SCORER_VERSION:
+        return {}
+    renamed = renames(earlier.features, features)
+    kept = (
+        (renamed.get(each["name"], each["name"]), each) for each in earlier.features if each["name"] in earlier.lessons
+    )
+    wording = _wording(features)
+    return {name: earlier.lessons[old["name"]] for name, old in kept if wording.get(name) == old["definition"]}
+
+
+def content(features: Features) -> dict[str, tuple[str, str | None]]:
+    """Equal where no more than the order or an old name differs."""
+    return {each["name"]: (each["definition"], each.get("runbook")) for each in features}
+
+
+def renames(before: Features, after: Features) -> dict[str, str]:
+    old = _wording(before)
+    return {each["was"]: each["name"] for each in after if each.get("was") in old and each["name"] not in old}
+
+
+def with_routes_renamed(subscriptions: list[dict[str, Any]], renamed: dict[str, str]) -> list[dict[str, Any]]:
+    """A route that names a feature follows it."""
+    return [
+        each | {"features": each["features"] and [renamed.get(name, name) for name in each["features"]]}
+        for each in subscriptions
+    ]
+
+
+def scores_alike(label_set: LabelSet, features: Features, scorer: dict[str, Any]) -> bool:
+    is_current = label_set.scorer_version >= SCORER_VERSION
+    return is_current and label_set.scorer == scorer and _wording(label_set.features) == _wording(features)
 
 
 def promote_rescored() -> None:
@@ -59,7 +113,7 @@ def follow_scorer_version() -> None:
         with transaction() as session:
             lock(session, Lock.INTAKE, app_id)
             latest = label_sets_in_use(session, app_id)[-1]
-            use_label_set(session, app_id, latest.features, latest.scorer)
+            use_label_set(session, app_id, latest.features, latest.scorer, LabelSetOrigin.UPGRADED)
 
 
 def sweep_retired() -> None:
@@ -72,12 +126,8 @@ def sweep_retired() -> None:
             session.execute(delete(table).where(tuple_(table.review_id, table.label_set_id).in_(some)))
 
 
-def _scores_alike(label_set: LabelSet, features: list[dict[str, Any]], scorer: dict[str, Any]) -> bool:
-    def wording(each: list[dict[str, Any]]) -> dict[str, str]:
-        return {feature["name"]: feature["definition"] for feature in each}
-
-    is_current = label_set.scorer_version >= SCORER_VERSION
-    return is_current and label_set.scorer == scorer and wording(label_set.features) == wording(features)
+def _wording(features: Features) -> dict[str, str]:
+    return {feature["name"]: feature["definition"] for feature in features}
 
 
 def _baseline_is_scored(session: Session, label_set: LabelSet) -> bool:
@@ -90,21 +140,34 @@ def _promote(session: Session, label_set: LabelSet) -> None:
     app_id = label_set.app_id
     lock(session, Lock.WATCH, app_id)
     old = label_sets_in_use(session, app_id)[0]
-    old_names = {each["name"] for each in old.features}
-    renamed = {
-        e["was"]: e["name"] for e in label_set.features if e.get("was") in old_names and e["name"] not in old_names
-    }
-    for incident in session.scalars(select(StoredIncident).where(StoredIncident.app_id == app_id)) if renamed else ():
-        incident.spikes = [
-            spike | {"feature": renamed.get(spike["feature"], spike["feature"])} for spike in incident.spikes
-        ]
-    for before, after in renamed.items():
-        session.execute(
-            update(Silence).where(Silence.app_id == app_id, Silence.feature == before).values(feature=after)
-        )
+    if renamed := renames(old.features, label_set.features):
+        _rename(session, session.get_one(App, app_id), renamed)
+    if label_set.origin not in (LabelSetOrigin.LEARNED, LabelSetOrigin.ROLLED_BACK):
+        ask_for_learning(session, app_id)
     _retire(session, old)
     label_set.state = LabelSetState.ACTIVE
     session.add(Unjudged(app_id=app_id, since=database_time(session) - REACH))
+
+
+def _rename(session: Session, app: App, renamed: dict[str, str]) -> None:
+    app.subscriptions = with_routes_renamed(app.subscriptions, renamed)
+    for incident in session.scalars(select(StoredIncident).where(StoredIncident.app_id == app.id)):
+        incident.spikes = [_with_names(spike, renamed) for spike in incident.spikes]
+        incident.facts = _with_names(incident.facts, renamed)
+    for before, after in renamed.items():
+        # Any under the new name are left from a feature that was removed.
+        session.execute(delete(Correction).filter_by(app_id=app.id, feature=after))
+        for table in Silence, Correction:
+            session.execute(update(table).filter_by(app_id=app.id, feature=before).values(feature=after))
+
+
+def _with_names(facts: dict[str, Any], renamed: dict[str, str]) -> dict[str, Any]:
+    changes: dict[str, Any] = {key: renamed.get(facts[key], facts[key]) for key in ("feature", "lead") if key in facts}
+    if "features" in facts:
+        changes["features"] = [renamed.get(name, name) for name in facts["features"]]
+    if "spikes" in facts:
+        changes["spikes"] = [_with_names(spike, renamed) for spike in facts["spikes"]]
+    return facts | changes
 
 
 def _retire(session: Session, label_set: LabelSet) -> None:

@@ -15,6 +15,7 @@ from workers.alerting.outbox import wake_channels
 from workers.alerting.watch import apps_to_watch
 from workers.dispatch import dispatch
 from workers.label_sets import follow_scorer_version, promote_rescored, sweep_retired
+from workers.learning import wake_learners
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ def monitor() -> None:
         fly_canary,
         follow_scorer_version,
         sweep_retired,
+        wake_learners,
     )
 
 

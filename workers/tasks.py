@@ -11,6 +11,7 @@ from workers.alerting.delivery import deliver
 from workers.alerting.watch import watch_app
 from workers.batches import score_batch
 from workers.dispatch import dispatch
+from workers.learning import learn_from_corrections
 from workers.rounds import monitor, tick
 
 TASKS: dict[Task, Callable[..., None]] = {
@@ -22,6 +23,7 @@ TASKS: dict[Task, Callable[..., None]] = {
     Task.DELIVER: deliver,
     Task.PING_HEARTBEAT: ping_heartbeat,
     Task.POLL: run_poll,
+    Task.LEARN: learn_from_corrections,
 }
 
 

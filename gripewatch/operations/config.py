@@ -1,5 +1,8 @@
 """Reads a config file, and loads it into the database."""
 
+import shlex
+from collections.abc import Sequence
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,12 +11,13 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from gripewatch.operations.retrying import retry_notices
-from models.config import AppConfig, Config
+from models.config import AppConfig, Config, ScorerConfig
 from models.database import Lock, database_time, lock, transaction
 from models.errors import BadInputError
+from models.features import FeatureConfig
 from models.records import DEFAULT_FALSE_PAGES_PER_MONTH, ScorerChoice, SourceName
 from models.schema import PlacedError
-from models.tables.apps import CANARY_APP, App, Channel, Setting, users_apps
+from models.tables.apps import CANARY_APP, App, Channel, LabelSetOrigin, Setting, label_sets_in_use, users_apps
 from models.tables.incidents import Delivery, StoredIncident
 from models.yaml_file import load_yaml
 from producers.intake import source_of, wake_dispatcher
@@ -22,8 +26,16 @@ from producers.stores.registry import check_source
 from workers.alerting.announcing import resolve
 from workers.alerting.canary import CANARY_FEATURES, HEARTBEAT_SETTING
 from workers.alerting.spikes import Ending
-from workers.label_sets import promote_rescored, use_label_set
+from workers.label_sets import Features, content, promote_rescored, renames, use_label_set, with_routes_renamed
 from workers.scoring.loading import check_choice
+
+
+class OnEdits(Enum):
+    """What to do where an app's features were edited since its file was applied, and the file has changed too."""
+
+    REFUSE = auto()
+    KEEP = auto()
+    OVERWRITE = auto()
 
 
 class _CheckedConfig(Config):
@@ -48,7 +60,7 @@ def read_config(path: Path) -> Config:
     return load_yaml(path, _CheckedConfig)
 
 
-def apply_config(config: Config) -> list[str]:
+def apply_config(config: Config, on_edits: OnEdits = OnEdits.REFUSE) -> list[str]:
     """All or nothing. Gives a line for each app."""
     with transaction() as session:
         lock(session, Lock.CONFIG)
@@ -57,26 +69,58 @@ def apply_config(config: Config) -> list[str]:
             if stored and stored.settings != wanted:
                 retry_notices(session, Delivery.channel == channel.name)
             session.merge(Channel(name=channel.name, settings=wanted))
-        lines = [_apply_app(session, app) for app in config.apps]
-        listed = {app.name for app in config.apps}
-        lines += [_pause(session, app) for app in users_apps(session) if app.name not in listed and not app.paused]
+        lines = [_apply_app(session, app, on_edits) for app in config.apps]
+        lines += [_pause(session, app) for app in left_out(session, config)]
         _apply_heartbeat(session, config)
     promote_rescored()
     wake_dispatcher()
     return lines
 
 
-def _apply_app(session: Session, config: AppConfig) -> str:
+def create_app(name: str, features: Sequence[FeatureConfig]) -> None:
+    """Without a config file. No `apply` pauses it until a file has named it."""
+    with transaction() as session:
+        lock(session, Lock.CONFIG)
+        if any(app.name.casefold() == name.casefold() for app in users_apps(session)):
+            raise BadInputError(f"there is already an app named {name!r}")
+        app, wanted = _app(session, name), [each.model_dump() for each in features]
+        use_label_set(session, app.id, wanted, ScorerConfig().model_dump(), LabelSetOrigin.EDITED)
+        source_of(session, app.id, SourceName.PUSHED)
+
+
+def left_out(session: Session, config: Config) -> list[App]:
+    """The apps that this config would pause."""
+    listed = {app.name for app in config.apps}
+    return [app for app in users_apps(session) if app.name not in listed and app.applied_features and not app.paused]
+
+
+def features_to_use(session: Session, app: App, config: AppConfig, on_edits: OnEdits) -> tuple[Features, str | None]:
+    """The file's, unless they would undo an edit. With a remark, if the edit stays."""
+    wanted = [each.model_dump() for each in config.features]
+    current = next((each.features for each in reversed(label_sets_in_use(session, app.id))), wanted)
+    if on_edits is OnEdits.OVERWRITE or content(current) in (content(wanted), content(app.applied_features)):
+        return wanted, None
+    remedy = f"`gripewatch labels show {shlex.quote(app.name)}` prints them, and `apply --overwrite-edits` drops them"
+    if on_edits is OnEdits.REFUSE and content(wanted) != content(app.applied_features):
+        raise BadInputError(f"{app.name}: the file would undo edits to its features; {remedy}. Nothing was applied.")
+    return current, f"its features were edited, and stay so: {remedy}"
+
+
+def _apply_app(session: Session, config: AppConfig, on_edits: OnEdits) -> str:
     app = _app(session, config.name)
-    app.paused = False
+    features, edit_stays = features_to_use(session, app, config, on_edits)
+    app.paused, app.learner = False, config.learner
     app.false_pages_per_month = config.false_pages_per_month
     app.subscriptions = [each.model_dump(mode="json") for each in config.channels]
-    rescoring = use_label_set(
-        session, app.id, [each.model_dump() for each in config.features], config.scorer.model_dump()
-    )
+    if edit_stays:
+        renamed = renames([each.model_dump() for each in config.features], features)
+        app.subscriptions = with_routes_renamed(app.subscriptions, renamed)
+    else:
+        app.applied_features = features
+    rescoring = use_label_set(session, app.id, features, config.scorer.model_dump())
     source_of(session, app.id, SourceName.PUSHED)
     sync_polls(session, app.id, config.sources)
-    remarks = [f"{len(config.features)} feature{'s' * (len(config.features) > 1)}"]
+    remarks = [f"{len(features)} feature{'s' * (len(features) > 1)}", *filter(None, [edit_stays])]
     remarks += ["its reviews will be scored again"] * rescoring
     remarks += ["it has no channel, so nobody will be paged"] * (not config.channels)
     return f"{app.name}: {'; '.join(remarks)}"

@@ -14,7 +14,7 @@ from redis import RedisError
 from sqlalchemy.exc import OperationalError
 
 from gripewatch.console import say
-from gripewatch.operations.config import apply_config
+from gripewatch.operations.config import OnEdits, apply_config
 from gripewatch.operations.status import missing_parts
 from gripewatch.stack.logs import log_level
 from gripewatch.stack.roles import LOOPBACK, Role
@@ -98,7 +98,7 @@ def _start(stack: Stack, config: Config | None, throwaway: bool) -> None:
     stack.supervisor.start(embedded_servers(settings(), throwaway))
     _reach(stack, "REDIS_URL", settings().own_redis_url, redis_client().ping)
     _reach(stack, "DATABASE_URL", settings().own_database_url, upgrade)
-    for line in apply_config(config) if config else ():
+    for line in apply_config(config, OnEdits.KEEP) if config else ():
         say(line)
 
     def service(role: Role) -> Service:
