@@ -9,6 +9,7 @@ from producers.polling.run import run_poll
 from workers.alerting.canary import ping_heartbeat
 from workers.alerting.delivery import deliver
 from workers.alerting.watch import watch_app
+from workers.backtests import run_backtest
 from workers.batches import score_batch
 from workers.dispatch import dispatch
 from workers.learning import learn_from_corrections
@@ -23,6 +24,7 @@ TASKS: dict[Task, Callable[..., None]] = {
     Task.DELIVER: deliver,
     Task.PING_HEARTBEAT: ping_heartbeat,
     Task.POLL: run_poll,
+    Task.BACKTEST: run_backtest,
     Task.LEARN: learn_from_corrections,
 }
 

@@ -13,7 +13,6 @@ from benchmarks.detector.simulation import START, ordinary_stream
 from benchmarks.scratch import scratch_servers
 from benchmarks.shared import STREAMS
 from gripewatch.operations.importing import app_id_of
-from gripewatch.operations.replay import replay
 from gripewatch.operations.scoring import findings_for
 from models.bulk import copy_rows
 from models.database import transaction
@@ -22,6 +21,7 @@ from models.tables.apps import label_sets_in_use
 from models.tables.scores import StoredComplaint, Unjudged
 from tests.pipeline import ago, configure, push, run
 from workers.alerting.periods import DAY, moment, seconds
+from workers.alerting.replay import replay
 from workers.alerting.watch import watch_app
 from workers.scoring.loading import load_scorer
 

@@ -14,7 +14,6 @@ from models.errors import BadInputError, GripewatchError
 from models.records import Review, SourceName
 
 _DEFAULT_CONFIG = Path("gripewatch.yaml")
-_REVIEWS_TO_GUESS_FROM = 2000
 _SOURCES = "Sources"
 
 
@@ -125,8 +124,10 @@ def _export(target: str) -> Path:
 
 
 def _some_texts(path: Path, columns: list[str] | None, day_first: bool | None, encoding: str | None) -> list[str]:
+    from gripewatch.operations.first_use.label_sets import REVIEWS_TO_GUESS_FROM
+
     with open_file(path, columns, None, day_first, encoding, timed=False) as opened:
-        return [row.text for row in islice(opened.file, _REVIEWS_TO_GUESS_FROM) if isinstance(row, Review) and row.text]
+        return [row.text for row in islice(opened.file, REVIEWS_TO_GUESS_FROM) if isinstance(row, Review) and row.text]
 
 
 def _checked(option: str, value: str) -> str:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from zoneinfo import ZoneInfo
 
 import typer
 
@@ -82,7 +81,7 @@ class OpenFile:
 
     path: Path
     file: "ReviewFile"
-    layout: str  # with the zone, since one export read in two zones tells its times in two ways
+    layout: str
     refused: int = 0
 
     @property
@@ -111,26 +110,13 @@ def open_file(
     timed: bool,
 ) -> Iterator[OpenFile]:
     """The good rows are used. If any was refused, the command then ends with status 2."""
-    from producers.files.reading import ReadOptions, open_reviews
+    from gripewatch.operations.reading import layout_of, read_options
+    from producers.files.reading import open_reviews
 
-    with open_reviews(path, ReadOptions(_mapping(columns or ()), _zone(timezone), day_first, timed, encoding)) as file:
-        yield (opened := OpenFile(path, file, f"{file.layout} {timezone or ''}".strip()))
+    options = read_options(columns or (), timezone, day_first, encoding, timed=timed)
+    with open_reviews(path, options) as file:
+        yield (opened := OpenFile(path, file, layout_of(file, options)))
     if opened.refused:
         raise BadInputError(
             f"{path}: {opened.refused:,} row{'s were' if opened.refused > 1 else ' was'} refused, as listed above"
         )
-
-
-def _mapping(columns: Sequence[str]) -> dict[str, str]:
-    pairs = [column.partition("=") for column in columns]
-    for field, equals, _ in pairs:
-        if not equals:
-            raise BadInputError(f"--column takes FIELD=COLUMN, such as text=Body, not {field!r}")
-    return {field.strip(): column.strip() for field, _, column in pairs}
-
-
-def _zone(name: str | None) -> ZoneInfo | None:
-    try:
-        return None if name is None else ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise BadInputError(f"--timezone takes a name such as Europe/Paris or UTC, not {name!r}") from None

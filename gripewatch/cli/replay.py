@@ -28,7 +28,7 @@ from workers.alerting.notices import headline
 from workers.scoring.loading import load_scorer
 
 if TYPE_CHECKING:
-    from gripewatch.operations.replay import Replay
+    from workers.alerting.replay import Replay
 
 
 def replay(
@@ -57,11 +57,12 @@ def replay(
     """List the pages that a history would have sent had it arrived live, beside Sentry's rule and EARS."""
     from gripewatch.operations import replay as operation
     from models.features import load_features
+    from workers.alerting import replay as detection
 
     if chart and chart.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise BadInputError(f"--chart takes a file that ends in .png, .svg or .pdf, not {chart}")
     if app and not file and not features:
-        _report(operation.replay_app(app, false_pages_per_month), as_json, chart)
+        _report(detection.replay_app(app, false_pages_per_month), as_json, chart)
         return
     if app or not file or not features:
         raise BadInputError("give either FILE with --features, or --app")
@@ -75,7 +76,7 @@ def replay(
                 entries, opened.source, label_set, score, chunk_size(scorer_name), progress
             )
         _report(
-            operation.replay(history, quoter, false_pages_per_month or DEFAULT_FALSE_PAGES_PER_MONTH), as_json, chart
+            detection.replay(history, quoter, false_pages_per_month or DEFAULT_FALSE_PAGES_PER_MONTH), as_json, chart
         )
 
 
@@ -84,12 +85,7 @@ def _report(result: "Replay", as_json: bool, chart: Path | None) -> None:
 
     start, end = result.history.at[[0, -1]].tolist()
     if as_json:
-        rivals = {
-            name: [{"paged_at": moment(at), "feature": feature} for at, feature in pages]
-            for name, pages in result.rivals.items()
-        }
-        extent = {"reviews": len(result.history.at), "from": moment(start), "until": moment(end)}
-        show_json({"incidents": result.incidents, **extent, "rivals": rivals, "detectability": result.detectability})
+        show_json(result.report())
     else:
         for incident in result.incidents:
             show_incident(f"{incident['paged_at']}  {headline(incident)}", incident)

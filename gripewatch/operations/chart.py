@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from gripewatch.operations.replay import Replay
 from models.errors import BadInputError
 from models.records import ALL_COMPLAINTS
 from workers.alerting.periods import DAY
+from workers.alerting.replay import Replay
 
 _FEATURES_DRAWN = 5
 _BLUE, _RED, _GREY = "#3b6ea5", "#c8372d", "#666666"

@@ -11,6 +11,7 @@ import yaml
 from models.records import Feature
 
 GENERAL = "general"
+REVIEWS_TO_GUESS_FROM = 2000
 _SHARE_WITH_SIGNS = 0.05
 
 

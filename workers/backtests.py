@@ -1,0 +1,77 @@
+"""Replays an app's stored history once it is scored, and keeps the result for the pages."""
+
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import orjson
+from sqlalchemy import exists, func, update
+from sqlalchemy.orm import Session
+
+from models.database import transaction
+from models.errors import BadInputError
+from models.records import ALL_COMPLAINTS
+from models.tables.apps import App, LabelSet, LabelSetState, label_sets_in_use
+from models.tables.backtests import Backtest
+from models.tables.scores import Score, ScoreState
+from producers.celery_app import Queue, Task, send
+from workers.alerting.periods import DAY
+from workers.alerting.replay import Replay, replay_app
+
+_RESEND_AFTER = timedelta(minutes=2)
+_MAX_ATTEMPTS = 3
+_MOST_DAYS_DRAWN = 3660
+
+# Reviews written since it was asked for do not hold it up, or a busy app would never get one.
+AWAITS_SCORES = exists().where(
+    LabelSet.app_id == Backtest.app_id,
+    LabelSet.state != LabelSetState.RETIRED,
+    Score.label_set_id == LabelSet.id,
+    Score.state == ScoreState.WAITING,
+    Score.counted_at <= Backtest.asked_at,
+)
+
+
+def wake_backtests() -> None:
+    due = update(Backtest).where(Backtest.due_at <= func.now(), ~AWAITS_SCORES)
+    with transaction() as session:
+        app_ids = session.scalars(due.values(due_at=func.now() + _RESEND_AFTER).returning(Backtest.app_id)).all()
+    for app_id in app_ids:
+        send(Task.BACKTEST, Queue.INSIGHT, app_id)
+
+
+def run_backtest(app_id: int) -> None:
+    wanted = update(Backtest).where(Backtest.app_id == app_id, Backtest.due_at.is_not(None))
+    with transaction() as session:
+        started = wanted.where(~AWAITS_SCORES).values(attempts=Backtest.attempts + 1)
+        if (backtest := session.scalar(started.returning(Backtest))) is None:
+            return
+        name, version = _name_and_version(session, app_id)
+    outcome: dict[str, Any] = {"error": "it stopped each time that it was tried; see the insight worker's log"}
+    if backtest.attempts <= _MAX_ATTEMPTS:
+        try:
+            outcome = {"result": _result(replay_app(name, None)) | {"label_set": version}}
+        except BadInputError as error:
+            outcome = {"error": str(error)}
+    with transaction() as session:
+        session.execute(wanted.where(Backtest.asked_at == backtest.asked_at).values(due_at=None, **outcome))
+
+
+def _name_and_version(session: Session, app_id: int) -> tuple[str, int]:
+    return session.get_one(App, app_id).name, label_sets_in_use(session, app_id)[0].version
+
+
+def _result(replay: Replay) -> dict[str, Any]:
+    complaints = replay.history.complaints
+    first, last = (replay.history.at[[0, -1]] // DAY).tolist()
+    first = max(first, last - _MOST_DAYS_DRAWN)
+    days = complaints[ALL_COMPLAINTS].at // DAY - first
+    counts = Counter({feature: len(each.at) for feature, each in complaints.items() if feature != ALL_COMPLAINTS})
+    more = {
+        "rivals": {name: len(pages) for name, pages in replay.rivals.items()},
+        "complaints": [{"feature": feature, "complaints": count} for feature, count in counts.most_common()],
+        "daily": {"from": first * DAY, "complaints": np.bincount(days[days >= 0], minlength=last - first + 1).tolist()},
+    }
+    result: dict[str, Any] = orjson.loads(orjson.dumps(replay.report() | more))
+    return result
