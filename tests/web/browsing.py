@@ -1,0 +1,47 @@
+"""Drives the pages in the Chromium that is on the path."""
+
+import threading
+from contextlib import contextmanager
+
+import uvicorn
+from axe_playwright_python.sync_playwright import Axe
+
+from gripewatch.web.app import create_app
+from tests.running import TOKEN, free_port
+from tests.support import wait_until
+
+
+@contextmanager
+def serving():
+    """The web server alone, in this process. Gives its address."""
+    port = free_port()
+    server = uvicorn.Server(uvicorn.Config(create_app(TOKEN), port=port, log_level="warning"))
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    try:
+        wait_until(lambda: server.started)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.should_exit = True
+        thread.join()
+
+
+def sign_in(page, token=TOKEN):
+    """On the sign-in page."""
+    page.get_by_label("Token").fill(token)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Sign in").click()
+    return page
+
+
+def assert_accessible(page):
+    """No serious finding by axe-core, in light or in dark, and nothing wider than the screen."""
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        serious = [
+            (scheme, each["id"], each["nodes"][0]["html"])
+            for each in Axe().run(page).response["violations"]
+            if each["impact"] in ("serious", "critical")
+        ]
+        assert serious == [], page.url
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
