@@ -23,6 +23,7 @@ class Lock(IntEnum):
     WATCH = 0x67770005
     MONITOR = 0x67770006
     CHANNEL = 0x67770007
+    COUNT = 0x67770010
 
 
 def engine() -> Engine:

@@ -13,6 +13,7 @@ from models.bulk import among, array_literal, copy_rows
 from models.tables.reviews import OtherSighting, StoredReview
 from models.tables.scores import Reading, Score, StoredComplaint
 from producers.ledger import Entry
+from producers.search_index import forget_entries, index_again_later
 from producers.sightings import WIDEST_SHIFT, Sighting
 
 _COLUMNS = [each.name for each in fields(Sighting)]
@@ -74,7 +75,9 @@ def save_entries(session: Session, entries: Sequence[Entry], label_set_ids: Sequ
     gone = {e.id for e in entries if e.id and (e.merged_into or (e.changed and not e.sightings[-1].text))}
     # A review keeps its complaints until it is scored again, unless that will never happen.
     _forget_scores(session, gone | {e.id for e in changed if e.id and e.needs_scoring}, complaints_of=gone)
-    session.execute(delete(StoredReview).where(among(StoredReview.id, gone | {e.id for e in changed if e.id})))
+    replaced = delete(StoredReview).where(among(StoredReview.id, gone | {e.id for e in changed if e.id}))
+    versions = dict(session.execute(replaced.returning(StoredReview.id, StoredReview.version)).all())
+    index_again_later(session, [e.id for e in changed if e.id and versions.get(e.id) != e.sightings[-1].version])
     fresh = [entry for entry in changed if entry.id is None]
     take_ids = text("SELECT array_agg(nextval('reviews_id_seq')) FROM generate_series(1, :count)")
     for entry, review_id in zip(fresh, session.scalar(take_ids, {"count": len(fresh)}) or (), strict=True):
@@ -107,6 +110,7 @@ def _forget_scores(session: Session, review_ids: Collection[int], complaints_of:
     session.execute(delete(Score).where(among(Score.review_id, review_ids)))
     session.execute(delete(Reading).where(among(Reading.review_id, review_ids)))
     session.execute(delete(StoredComplaint).where(among(StoredComplaint.review_id, complaints_of)))
+    forget_entries(session, complaints_of)
 
 
 def _search(session: Session, wanted: str, condition: str, **parameters: object) -> set[int]:

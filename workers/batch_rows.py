@@ -16,6 +16,7 @@ from models.records import Finding
 from models.tables.apps import LabelSet
 from models.tables.reviews import OtherSighting, StoredReview
 from models.tables.scores import Batch, Reading, Score, ScoreState, StoredComplaint, Unjudged
+from producers.search_index import index_reviews
 from workers.alerting.history import copy_key
 from workers.alerting.stored_history import REACH
 from workers.corrections import corrected, standing_verdicts
@@ -110,6 +111,7 @@ def store_findings(
     copy_rows(session, StoredComplaint, _COMPLAINT_COLUMNS, complaints)
     if readings:
         _keep_readings(session, readings)
+        index_reviews(session, label_set_id, [row[0] for row in readings])
     times = [text.counted_at for text in current.values()]
     if max(times) > now - REACH:
         session.add(Unjudged(app_id=label_set.app_id, since=min(times)))

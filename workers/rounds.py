@@ -14,6 +14,7 @@ from workers.alerting.monitoring import monitor_app
 from workers.alerting.outbox import wake_channels
 from workers.alerting.watch import apps_to_watch
 from workers.backtests import wake_backtests
+from workers.counting import wake_counting
 from workers.dispatch import dispatch
 from workers.label_sets import follow_scorer_version, promote_rescored, sweep_retired
 from workers.learning import wake_learners
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def tick() -> None:
     """Makes up for every lost message."""
-    _each_of(dispatch, promote_rescored, _wake_detector, wake_channels, _wake_polls, wake_backtests)
+    _each_of(dispatch, promote_rescored, _wake_detector, wake_channels, _wake_polls, wake_counting, wake_backtests)
 
 
 def monitor() -> None:

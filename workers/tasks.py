@@ -11,6 +11,7 @@ from workers.alerting.delivery import deliver
 from workers.alerting.watch import watch_app
 from workers.backtests import run_backtest
 from workers.batches import score_batch
+from workers.counting import count
 from workers.dispatch import dispatch
 from workers.learning import learn_from_corrections
 from workers.rounds import monitor, tick
@@ -24,6 +25,7 @@ TASKS: dict[Task, Callable[..., None]] = {
     Task.DELIVER: deliver,
     Task.PING_HEARTBEAT: ping_heartbeat,
     Task.POLL: run_poll,
+    Task.COUNT: count,
     Task.BACKTEST: run_backtest,
     Task.LEARN: learn_from_corrections,
 }

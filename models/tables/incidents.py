@@ -27,6 +27,8 @@ class StoredIncident(Base):
     resolved_at: Mapped[datetime | None]
     # `descriptions`, `intents`, `verdict` and `remark`; none until it has been worked out, after the page.
     insight: Mapped[dict[str, Any] | None]
+    # What its page draws, as of the detector's last pass: `workers.alerting.pictures.incident_picture`.
+    picture: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
 
 
 class InsightJob(Base):

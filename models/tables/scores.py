@@ -41,7 +41,7 @@ class Score(Base):
 
 class StoredComplaint(Base):
     __tablename__ = "complaints"
-    __table_args__ = (Index("complaints_by_time", "label_set_id", "counted_at"),)
+    __table_args__ = (Index("complaints_by_time", "label_set_id", "counted_at", "feature"),)
 
     review_id: Mapped[BigId]
     label_set_id: Mapped[int] = mapped_column(primary_key=True)
