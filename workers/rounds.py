@@ -6,6 +6,7 @@ from functools import partial
 
 from models.database import Lock, database_time, transaction, try_lock
 from models.tables.apps import App, users_apps
+from models.tables.totals import fold_totals
 from producers.celery_app import Queue, Task, send
 from producers.polling.schedule import due_polls
 from workers.alerting.canary import fly_canary
@@ -39,6 +40,7 @@ def monitor() -> None:
         fly_canary,
         follow_scorer_version,
         sweep_retired,
+        _fold_totals,
         wake_learners,
     )
 
@@ -61,6 +63,11 @@ def _wake_detector(with_open_incidents: bool = False) -> None:
         app_ids = apps_to_watch(session, with_open_incidents)
     for app_id in app_ids:
         send(Task.WATCH_APP, Queue.ALERTING, app_id, with_open_incidents)
+
+
+def _fold_totals() -> None:
+    with transaction() as session:
+        fold_totals(session)
 
 
 def _wake_polls() -> None:

@@ -16,8 +16,8 @@ from models.database import database_time, transaction
 from models.settings import settings
 from models.tables.apps import App, label_sets_in_use, users_apps
 from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert, StoredIncident
-from models.tables.reviews import StoredReview
-from models.tables.scores import Score, ScoreState, Unjudged
+from models.tables.scores import ScoreState, Unjudged
+from models.tables.totals import REVIEWS, totals
 from workers.alerting.sources import SourceHealth, is_warming_up, source_health, stale_messages
 
 
@@ -36,14 +36,18 @@ def status() -> dict[str, Any]:
     return {"ready": not missing, "apps": apps, "processes": processes, "missing": missing}
 
 
-def missing_parts() -> list[str]:
-    """The servers and roles that do not answer."""
-    missing = []
+def database_answers() -> bool:
     try:
         with transaction() as session:
             session.execute(select(App.id).limit(1))
     except (OperationalError, ProgrammingError):  # down, or not migrated yet
-        missing.append("postgres")
+        return False
+    return True
+
+
+def missing_parts() -> list[str]:
+    """The servers and roles that do not answer."""
+    missing = [] if database_answers() else ["postgres"]
     try:
         living = living_roles()
     except RedisError:
@@ -65,9 +69,8 @@ def _app_status(session: Session, app: App, now: datetime) -> dict[str, Any]:
         ).scalar_one()
 
     active, *pending = label_sets_in_use(session, app.id)
-    by_state = select(Score.state, func.count()).where(Score.label_set_id == active.id).group_by(Score.state)
-    scores = dict.fromkeys(ScoreState, 0) | dict(session.execute(by_state).all())
-    reviews = count(StoredReview)
+    counts = totals(session)
+    reviews, scores = counts[REVIEWS, app.id], {state: counts[state, active.id] for state in ScoreState}
     sources = [_source_status(session, app, each, now) for each in source_health(session, app.id, now)]
     alerts = (
         select(MonitoringAlert.message).filter_by(app_id=app.id, cleared_at=None).order_by(MonitoringAlert.raised_at)
@@ -104,7 +107,8 @@ def _source_status(session: Session, app: App, source: SourceHealth, now: dateti
         {name: _plain(value) for name, value in asdict(poll).items() if name not in ("source", "source_id")}
         for poll in source.polls
     ]
-    return {"name": source.name, "state": state, "newest_review_at": _plain(source.newest_review_at), "polls": polls}
+    times = {"newest_review_at": _plain(source.newest_review_at), "data_until": _plain(source.settled_until)}
+    return {"name": source.name, "state": state, **times, "polls": polls}
 
 
 def _plain(value: Any) -> Any:

@@ -23,6 +23,7 @@ class Score(Base):
     __table_args__ = (
         Index("scores_by_time", "label_set_id", "counted_at"),
         Index("scores_waiting", "label_set_id", "counted_at", postgresql_where=text("state = 'waiting'")),
+        Index("scores_failed", "label_set_id", "review_id", postgresql_where=text("state = 'failed'")),
         Index("scores_by_batch", "batch_id", postgresql_where=text("batch_id IS NOT NULL")),
     )
 
