@@ -6,6 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from models.channel_config import ChannelConfig, Url
 from models.features import FeatureList, FeaturesFile
+from models.insight_config import InsightConfig
 from models.records import CATCH_ALLS, DEFAULT_FALSE_PAGES_PER_MONTH, Learner, Severity
 from models.schema import Name, PlacedError, Strict, refuse_repeats, relative_to_file
 from models.source_config import SourceConfig
@@ -82,6 +83,7 @@ class Config(Strict):
     apps: list[AppConfig]
     channels: list[ChannelConfig] = Field(default_factory=list)
     heartbeat: Heartbeat | None = None
+    insight: InsightConfig = InsightConfig()
 
     @field_validator("apps", "channels")
     @classmethod

@@ -27,6 +27,14 @@ class SourceName(StrEnum):
     STEAM = "steam"
 
 
+class Intent(StrEnum):
+    BUG = "bug"
+    FEATURE_REQUEST = "feature request"
+    PRAISE = "praise"
+    QUESTION = "question"
+    OTHER = "other"
+
+
 class Learner(StrEnum):
     HEAD = "head"  # fits the fast scorer to the examples
     TARS = "tars"  # tunes an entailment model on them, which then teaches the fast scorer too

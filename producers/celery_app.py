@@ -36,6 +36,7 @@ class Task(StrEnum):
     DELIVER = "deliver"
     PING_HEARTBEAT = "ping_heartbeat"
     POLL = "poll"
+    EXPLAIN = "explain"
     COUNT = "count"
     BACKTEST = "backtest"
     LEARN = "learn"

@@ -17,6 +17,7 @@ from workers.alerting.watch import apps_to_watch
 from workers.backtests import wake_backtests
 from workers.counting import wake_counting
 from workers.dispatch import dispatch
+from workers.insight.jobs import wake_insight
 from workers.label_sets import follow_scorer_version, promote_rescored, sweep_retired
 from workers.learning import wake_learners
 
@@ -25,7 +26,16 @@ log = logging.getLogger(__name__)
 
 def tick() -> None:
     """Makes up for every lost message."""
-    _each_of(dispatch, promote_rescored, _wake_detector, wake_channels, _wake_polls, wake_counting, wake_backtests)
+    _each_of(
+        dispatch,
+        promote_rescored,
+        _wake_detector,
+        wake_channels,
+        _wake_polls,
+        wake_counting,
+        wake_backtests,
+        wake_insight,
+    )
 
 
 def monitor() -> None:

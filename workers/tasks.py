@@ -13,6 +13,7 @@ from workers.backtests import run_backtest
 from workers.batches import score_batch
 from workers.counting import count
 from workers.dispatch import dispatch
+from workers.insight.jobs import explain_next
 from workers.learning import learn_from_corrections
 from workers.rounds import monitor, tick
 
@@ -25,6 +26,7 @@ TASKS: dict[Task, Callable[..., None]] = {
     Task.DELIVER: deliver,
     Task.PING_HEARTBEAT: ping_heartbeat,
     Task.POLL: run_poll,
+    Task.EXPLAIN: explain_next,
     Task.COUNT: count,
     Task.BACKTEST: run_backtest,
     Task.LEARN: learn_from_corrections,

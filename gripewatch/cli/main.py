@@ -11,11 +11,16 @@ from gripewatch.cli import (
     assessing,
     channels,
     config,
+    correcting,
+    describing,
+    discovering,
     evaluating,
     first_use,
     importing,
     incidents,
+    labels,
     replay,
+    report,
     scoring,
     stack,
     status,
@@ -40,14 +45,20 @@ _COMMANDS: dict[str, _Panel] = {
         "incident": incidents.incident,
         "acknowledge": incidents.acknowledge,
         "silence": incidents.silence,
+        "resolve": incidents.resolve,
+        "mark-false": incidents.mark_false,
     },
     "Analyse": {
         "score": scoring.score,
         "evaluate": evaluating.evaluate,
         "replay": replay.replay,
+        "report": report.report,
+        "describe": describing.describe,
+        "discover": discovering.discover,
         "detectability": assessing.detectability,
         "release": assessing.release,
     },
+    "Improve the labels": {"suggest": correcting.suggest, "correct": correcting.correct, "learn": correcting.learn},
     "Production": {
         "run": stack.run,
         "migrate": stack.migrate,
@@ -63,6 +74,7 @@ for _panel, _commands in _COMMANDS.items():
     for _name, _command in _commands.items():
         app.command(_name, rich_help_panel=_panel)(_command)
 app.add_typer(tokens.app, name="token", rich_help_panel="Production")
+app.add_typer(labels.app, name="labels", rich_help_panel="Improve the labels")
 app.add_typer(channels.app, name="channels", rich_help_panel="Watch")
 
 

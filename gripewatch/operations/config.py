@@ -15,6 +15,7 @@ from models.config import AppConfig, Config, ScorerConfig
 from models.database import Lock, database_time, lock, transaction
 from models.errors import BadInputError
 from models.features import FeatureConfig
+from models.insight_config import INSIGHT_SETTING
 from models.records import DEFAULT_FALSE_PAGES_PER_MONTH, ScorerChoice, SourceName
 from models.schema import PlacedError
 from models.tables.apps import CANARY_APP, App, Channel, LabelSetOrigin, Setting, label_sets_in_use, users_apps
@@ -72,6 +73,7 @@ def apply_config(config: Config, on_edits: OnEdits = OnEdits.REFUSE) -> list[str
         lines = [_apply_app(session, app, on_edits) for app in config.apps]
         lines += [_pause(session, app) for app in left_out(session, config)]
         _apply_heartbeat(session, config)
+        session.merge(Setting(name=INSIGHT_SETTING, value=config.insight.model_dump(mode="json")))
     promote_rescored()
     wake_dispatcher()
     return lines
@@ -92,6 +94,13 @@ def left_out(session: Session, config: Config) -> list[App]:
     """The apps that this config would pause."""
     listed = {app.name for app in config.apps}
     return [app for app in users_apps(session) if app.name not in listed and app.applied_features and not app.paused]
+
+
+def newly_worded(config: Config) -> list[AppConfig]:
+    """The apps whose features this config gives for the first time."""
+    with transaction() as session:
+        applied = {app.name: content(app.applied_features) for app in users_apps(session)}
+    return [app for app in config.apps if applied.get(app.name) != content([e.model_dump() for e in app.features])]
 
 
 def features_to_use(session: Session, app: App, config: AppConfig, on_edits: OnEdits) -> tuple[Features, str | None]:

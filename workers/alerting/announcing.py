@@ -9,19 +9,20 @@ from sqlalchemy.orm import Session
 from models.records import Severity
 from models.tables.apps import App
 from models.tables.incidents import IncidentEvent, Silence, StoredIncident
-from workers.alerting.notices import NoticeType
+from workers.alerting.notices import NoticeType, insight_facts, topic
 from workers.alerting.outbox import channels_told, post, subscribed_channels
 from workers.alerting.spikes import Ending
 
 _GROWTH_WORTH_TELLING = 2
+_BY_A_PERSON = {Ending.BY_HAND: "closed by hand", Ending.FALSE: "marked as false"}
 
 
 def announce(
     session: Session, app: App, incident: StoredIncident, facts: dict[str, Any], ending: Ending | None, now: datetime
 ) -> None:
-    before = incident.facts
+    before, facts = incident.facts, facts | insight_facts(incident.insight)
     has_grown = not before or facts["observed"] >= _GROWTH_WORTH_TELLING * before["observed"]
-    is_news = has_grown or set(facts["features"]) != set(before["features"])
+    is_news = has_grown or set(facts["features"]) != set(before["features"]) or _gist(facts) != _gist(before)
     told = channels_told(session, incident.id)
     # A resolved incident pages only if it is found in this same pass, not because a silence ran out.
     audible = _unsilenced(session, app, facts["features"], now) if incident.live and not (before and ending) else []
@@ -49,12 +50,17 @@ def announce(
         tell(session, app, incident, NoticeType.UPDATED, told if audible else set(), now)
 
 
-def resolve(session: Session, app: App, incident: StoredIncident, ending: Ending, now: datetime) -> None:
+def resolve(
+    session: Session, app: App, incident: StoredIncident, ending: Ending, now: datetime, by: str | None = None
+) -> None:
     """Whatever was opened in a channel is closed there, silenced or not."""
     incident.resolved_at = now
     incident.facts = incident.facts | {"ending": ending}
-    note(session, incident, "resolved", now, ending)
-    tell(session, app, incident, NoticeType.RESOLVED, channels_told(session, incident.id), now)
+    note(session, incident, "resolved", now, _BY_A_PERSON.get(ending, ending), by)
+    facts = incident.facts
+    if ending in _BY_A_PERSON:
+        facts = facts | {"summary": f"{app.name}: complaints {topic(facts)}: {_BY_A_PERSON[ending]}"}
+    post(session, app, NoticeType.RESOLVED, incident.id, facts, channels_told(session, incident.id), now)
 
 
 def tell(
@@ -63,8 +69,17 @@ def tell(
     post(session, app, kind, incident.id, incident.facts, channels, now)
 
 
-def note(session: Session, incident: StoredIncident, kind: str, now: datetime, detail: str = "") -> None:
+def note(
+    session: Session, incident: StoredIncident, kind: str, now: datetime, detail: str = "", by: str | None = None
+) -> None:
+    """`by` names the token that was used."""
+    detail = f"{detail} (token: {by})".strip() if by else detail
     session.add(IncidentEvent(incident_id=incident.id, kind=kind, at=now, detail=detail))
+
+
+def _gist(facts: dict[str, Any]) -> tuple[str | None, list[str]]:
+    """An insight that is worked out again is news only if this changes."""
+    return facts.get("verdict"), [each["text"] for each in facts.get("descriptions", [])[:1]]
 
 
 def _unsilenced(session: Session, app: App, features: list[str], now: datetime) -> list[str]:

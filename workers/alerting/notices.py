@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 from urllib.parse import quote
 
-from models.records import CATCH_ALLS, NO_FEATURE, Severity
+from models.records import CATCH_ALLS, NO_FEATURE, Intent, Severity
 
 
 class NoticeType(StrEnum):
@@ -47,6 +47,8 @@ _VERBS = {
     NoticeType.REMINDER: "are still spiking",
     NoticeType.MISSED: "spiked unseen",
 }
+_VERDICTS = {"defect": "a defect", "dislike": "a dislike", "mixed": "part defect, part dislike"}
+_DESCRIPTIONS = 3
 _ENDINGS = {
     "normal": "back to normal",
     "new normal": "closed as the new normal",
@@ -90,10 +92,13 @@ def topic(facts: dict[str, Any]) -> str:
 
 
 def details(data: dict[str, Any]) -> list[tuple[str, str]]:
-    """An incident's facts as labelled lines, but for its quotes. Versions come from reviews: escape them."""
+    """An incident's facts as labelled lines, but for its quotes. Escape versions and descriptions first."""
     shares = "{version} ({share_of_complaints:.0%} of complaints, {share_of_reviews:.0%} of reviews)"
     versions = (shares.format_map(each) for each in data.get("versions", ()))
+    said = "{text} ({rate:.0%}, usually {baseline_rate:.0%})"
     lines = [
+        ("What reviews say", "; ".join(said.format_map(each) for each in data.get("descriptions", ())[:_DESCRIPTIONS])),
+        ("Kind", _kind(data)),
         ("Onset", data.get("onset", "")),
         ("Acknowledged until", data.get("acknowledged_until")),
         ("Confined to", ", ".join(f"{split} {value}" for split, value in data.get("confined_to", {}).items())),
@@ -102,6 +107,18 @@ def details(data: dict[str, Any]) -> list[tuple[str, str]]:
         *((f"Runbook for {feature}", url) for feature, url in data.get("runbooks", {}).items()),
     ]
     return [(label, text) for label, text in lines if text]
+
+
+def insight_facts(insight: dict[str, Any] | None) -> dict[str, Any]:
+    """What notices carry of an incident's insight."""
+    return {key: insight[key] for key in ("descriptions", "verdict", "intents")} if insight else {}
+
+
+def _kind(data: dict[str, Any]) -> str:
+    if not data.get("verdict"):
+        return ""
+    bugs, read = data["intents"].get(Intent.BUG, 0), sum(data["intents"].values())
+    return f"{_VERDICTS[data['verdict']]} ({bugs} of {read} reviews read as bug reports)"
 
 
 def span(seconds: float) -> str:

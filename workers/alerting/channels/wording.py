@@ -66,6 +66,7 @@ def wording(notice: Notice, treat: Callable[[str], str] = str) -> Wording:
     data = notice.data
     cleaned = {
         "versions": [each | {"version": clean(each["version"])} for each in data.get("versions", ())],
+        "descriptions": [each | {"text": clean(each["text"], _LONGEST_QUOTE)} for each in data.get("descriptions", ())],
         "confined_to": {split: clean(value) for split, value in data.get("confined_to", {}).items()},
         "runbooks": {},  # each service has its own kind of link
     }

@@ -1,0 +1,54 @@
+"""The schema of the config file's `insight` section."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+
+from models.records import Intent
+from models.schema import PlainUrl, Strict, relative_to_file
+from models.secrets import Secret
+
+INSIGHT_SETTING = "insight"
+MASK, REVIEW = "[MASK]", "{review}"
+
+
+def _folder_or_hub_name(model: str, info: ValidationInfo) -> str:
+    folder = relative_to_file(model, info)
+    return str(folder) if folder.is_dir() else model
+
+
+def _is_a_cloze(template: str) -> str:
+    if template.count(REVIEW) != 1 or MASK not in template:
+        raise ValueError(f"needs {REVIEW} once and {MASK} at least once, as in '{REVIEW}. It is {MASK}.'")
+    return template
+
+
+_Model = Annotated[str, Field(min_length=1), AfterValidator(_folder_or_hub_name)]
+_Words = Annotated[list[Annotated[str, Field(min_length=1, max_length=50)]], Field(min_length=1, max_length=100)]
+
+
+class ProposerConfig(Strict):
+    """A generative model on this machine or, with a URL, behind an OpenAI-compatible endpoint."""
+
+    model: _Model
+    url: PlainUrl | None = None
+    key: Secret | None = None
+
+    @model_validator(mode="after")
+    def _key_needs_a_url(self) -> Self:
+        if self.key and not self.url:
+            raise ValueError("a key is for an endpoint, so it needs a url")
+        return self
+
+
+class IntentConfig(Strict):
+    model: _Model | None = None
+    template: Annotated[str, Field(max_length=500), AfterValidator(_is_a_cloze)] | None = None
+    words: dict[Intent, _Words] = Field(default_factory=dict)  # an intent that is left out keeps its usual ones
+
+
+class InsightConfig(Strict):
+    enabled: bool = True
+    proposer: ProposerConfig | None = None
+    verifier: _Model | None = None
+    intents: IntentConfig = IntentConfig()

@@ -1,0 +1,60 @@
+"""Some reviews as passages, to be searched for the ones that are most like a statement."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.records import ScorerChoice
+from workers.scoring.embedding_scorer import EmbeddingScorer
+from workers.scoring.encoder import Vectors, unit
+from workers.scoring.loading import load_scorer
+from workers.scoring.passages import split_passages
+
+_MOST_PASSAGES = 4
+_PHRASE_BONUS = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    text: str
+    phrase: str = ""  # the reviews' own words that it is built on, if any
+
+
+class Index:
+    def __init__(self, scorer: EmbeddingScorer, reviews: Sequence[str]) -> None:
+        self.reviews = reviews
+        self._scorer = scorer
+        spans = [split_passages(review)[:_MOST_PASSAGES] for review in reviews]
+        self.texts = [as_prose(text[start:end]) for text, own in zip(reviews, spans, strict=True) for start, end in own]
+        self._owners = np.repeat(np.arange(len(reviews)), list(map(len, spans)))
+        self._starts = self._owners.searchsorted(np.arange(len(reviews)))
+        self._vectors = self._embed(self.texts)
+
+    def nearest(self, statements: Sequence[Statement]) -> tuple[Vectors, NDArray[np.int64]]:
+        """Statements by reviews: the likeness of the review's nearest passage, and that passage's index."""
+        likeness = self._embed([each.text for each in statements]) @ self._vectors.T
+        for row, statement in zip(likeness, statements, strict=True):
+            if statement.phrase:
+                # Its last word may have another ending.
+                pattern = re.compile(rf"\b{re.escape(statement.phrase.removesuffix('s'))}\w?\w?\b", re.IGNORECASE)
+                row += [_PHRASE_BONUS if pattern.search(text) else 0 for text in self.texts]
+        best = np.array([np.lexsort((-row, self._owners))[self._starts] for row in likeness])
+        return np.take_along_axis(likeness, best, axis=1), best
+
+    def _embed(self, texts: Sequence[str]) -> Vectors:
+        return unit(self._scorer.heads.centred(self._scorer.encoder.encode(texts)))
+
+
+@cache
+def default_scorer() -> EmbeddingScorer:
+    return cast(EmbeddingScorer, load_scorer(ScorerChoice()))
+
+
+def as_prose(text: str) -> str:
+    """On one line. A title becomes a sentence."""
+    return " ".join(re.sub(r"(?<=\w) *\n", ". ", text.replace("’", "'")).split())

@@ -1,0 +1,53 @@
+"""Runs a small `transformers` model within the memory that the stack can spare."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+from transformers import AutoTokenizer
+from transformers.utils import logging
+
+from workers.scoring.batches import Batcher
+from workers.scoring.devices import has_gpu
+from workers.scoring.encoder import Vectors
+from workers.scoring.entailment import _half_precision
+from workers.scoring.hub import blaming, model_folder
+
+
+class LeanModel:
+    def __init__(self, kind: Any, name: str) -> None:
+        """`kind` is one of the `AutoModelFor...` classes."""
+        folder = model_folder(name)
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        with blaming(name):
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(folder)
+            self.model, report = kind.from_pretrained(folder, dtype="auto", output_loading_info=True)
+            if report["missing_keys"]:
+                raise ValueError(f"it is another kind of model, and lacks {min(report['missing_keys'])}")
+        self.model.requires_grad_(False).eval()
+        self._device = torch.device("cuda" if has_gpu() else "cpu")
+        self._precision = _half_precision(self._device) or torch.float32
+        self._batcher = Batcher(self._device)
+
+    def convert(self) -> None:
+        self.model.to(self._device, self._precision)
+
+    def compact(self) -> None:
+        """Converts all but the word vectors, which stay mapped from their file: reviews use few of them."""
+        precision = self._precision
+        words = self.model.get_input_embeddings()
+        words.register_forward_hook(lambda _module, _ids, vectors: vectors.to(precision))
+        for weights in self.model.parameters():
+            if weights is not words.weight:
+                weights.data = weights.data.to(precision)
+        self.model.to(self._device)
+
+    def run(self, tokens: Sequence[Mapping[str, list[int]]], forward: Callable[[Any], torch.Tensor]) -> Vectors:
+        """A row for each tokenised text."""
+
+        def step(batch: list[int]) -> Vectors:
+            inputs = self.tokenizer.pad([tokens[index] for index in batch], return_tensors="pt")
+            return forward(inputs.to(self._device)).float().cpu().numpy()
+
+        return self._batcher.run([len(each["input_ids"]) for each in tokens], step)

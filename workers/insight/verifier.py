@@ -1,0 +1,48 @@
+"""Asks whether a passage entails a statement."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from transformers import AutoModelForSequenceClassification
+
+from models.errors import ModelError
+from workers.insight.runtime import LeanModel
+from workers.scoring.encoder import Vectors
+
+_MAX_TOKENS = 96
+_OWN_VOICE = {"Users are": "I am", "Users": "I", "their": "my"}
+
+
+class Verifier:
+    """Unlike a scorer's entailment, it counts "neutral" against a statement: being on its topic is not enough."""
+
+    def __init__(self, name: str) -> None:
+        self._lean = LeanModel(AutoModelForSequenceClassification, name)
+        self._lean.compact()
+        labels = self._lean.model.config.id2label
+        self._columns = [index for index, label in labels.items() if label.lower().startswith("entail")]
+        if not self._columns:
+            raise ModelError(f"{name} is not an entailment model: its labels are {', '.join(labels.values())}")
+        self.tokens_read = 0
+
+    def chances(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
+        """For each passage and statement, the chance of entailment."""
+        if not pairs:
+            return np.zeros(0, np.float32)
+        tokens = [
+            self._lean.tokenizer(passage, _as_hypothesis(statement), truncation=True, max_length=_MAX_TOKENS)
+            for passage, statement in pairs
+        ]
+        self.tokens_read += sum(len(each["input_ids"]) for each in tokens)
+        return self._lean.run(
+            tokens, lambda inputs: self._lean.model(**inputs).logits.float().softmax(-1)[:, self._columns[0]]
+        )
+
+
+def _as_hypothesis(statement: str) -> str:
+    """A review speaks for its writer alone, so it entails "I want it back" and not "Users want it back"."""
+    statement = re.sub(r"^Users (say|report) (that )?", "", statement)
+    statement = re.sub(r"^Users( are)?\b|\btheir\b", lambda found: _OWN_VOICE[found[0]], statement)
+    statement = re.sub("[“”]", "", statement)
+    return f"{statement[:1].upper()}{statement[1:]}."
