@@ -9,8 +9,10 @@ from sqlalchemy import select
 
 from models.database import Lock, database_time, lock, transaction
 from models.errors import BadInputError
-from models.tables.apps import app_named
+from models.tables.apps import app_named, label_sets_in_use
 from models.tables.backtests import Backtest
+from models.tables.scores import ScoreState
+from models.tables.totals import totals
 from workers.backtests import AWAITS_SCORES, wake_backtests
 
 
@@ -25,6 +27,8 @@ class BacktestState(StrEnum):
 @dataclass(frozen=True)
 class BacktestReport:
     state: BacktestState
+    scored: int  # by the newest label set
+    waiting: int
     asked_at: datetime | None = None
     error: str | None = None
     result: dict[str, Any] | None = None
@@ -42,11 +46,15 @@ def ask_for_backtest(name: str) -> None:
 
 def backtest_of(name: str) -> BacktestReport:
     with transaction() as session:
-        query = select(Backtest, AWAITS_SCORES).where(Backtest.app_id == app_named(session, name).id)
+        app, counts = app_named(session, name), totals(session)
+        newest = label_sets_in_use(session, app.id)[-1]
+        progress = counts[ScoreState.SCORED, newest.id], counts[ScoreState.WAITING, newest.id]
+        query = select(Backtest, AWAITS_SCORES).where(Backtest.app_id == app.id)
         if (found := session.execute(query).first()) is None:
-            return BacktestReport(BacktestState.NOT_ASKED)
+            return BacktestReport(BacktestState.NOT_ASKED, *progress)
     backtest, awaits_scores = found
     if backtest.due_at:
-        return BacktestReport(BacktestState.SCORING if awaits_scores else BacktestState.REPLAYING, backtest.asked_at)
-    state = BacktestState.FAILED if backtest.error else BacktestState.DONE
-    return BacktestReport(state, backtest.asked_at, backtest.error, backtest.result)
+        state = BacktestState.SCORING if awaits_scores else BacktestState.REPLAYING
+    else:
+        state = BacktestState.FAILED if backtest.error else BacktestState.DONE
+    return BacktestReport(state, *progress, backtest.asked_at, backtest.error, backtest.result)

@@ -1,5 +1,6 @@
 """What is running, and where each app stands."""
 
+from collections import Counter
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Any
@@ -14,7 +15,7 @@ from gripewatch.stack.process_file import recorded_processes
 from gripewatch.stack.roles import Role
 from models.database import database_time, transaction
 from models.settings import settings
-from models.tables.apps import App, label_sets_in_use, users_apps
+from models.tables.apps import App, app_named, label_sets_in_use, users_apps
 from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert, StoredIncident
 from models.tables.scores import ScoreState, Unjudged
 from models.tables.totals import REVIEWS, totals
@@ -28,12 +29,15 @@ def status() -> dict[str, Any]:
         if each.process
     ]
     missing = missing_parts()
-    apps = []
-    if "postgres" not in missing:
-        with transaction() as session:
-            now = database_time(session)
-            apps = [_app_status(session, app, now) for app in users_apps(session)]
+    apps = [] if "postgres" in missing else app_statuses()
     return {"ready": not missing, "apps": apps, "processes": processes, "missing": missing}
+
+
+def app_statuses(name: str | None = None) -> list[dict[str, Any]]:
+    with transaction() as session:
+        now, counts = database_time(session), totals(session)
+        apps = users_apps(session) if name is None else [app_named(session, name)]
+        return [_app_status(session, app, counts, now) for app in apps]
 
 
 def database_answers() -> bool:
@@ -62,14 +66,13 @@ def missing_parts() -> list[str]:
     return missing
 
 
-def _app_status(session: Session, app: App, now: datetime) -> dict[str, Any]:
+def _app_status(session: Session, app: App, counts: Counter[tuple[str, int]], now: datetime) -> dict[str, Any]:
     def count(table: type[Any], *conditions: Any) -> int:
         return session.execute(
             select(func.count()).select_from(table).where(table.app_id == app.id, *conditions)
         ).scalar_one()
 
     active, *pending = label_sets_in_use(session, app.id)
-    counts = totals(session)
     reviews, scores = counts[REVIEWS, app.id], {state: counts[state, active.id] for state in ScoreState}
     sources = [_source_status(session, app, each, now) for each in source_health(session, app.id, now)]
     alerts = (

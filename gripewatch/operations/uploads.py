@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
 
-from gripewatch.operations import config
+from gripewatch.operations.config import create_app
 from gripewatch.operations.first_use.label_sets import REVIEWS_TO_GUESS_FROM, guess_kind, kinds, starter_features
 from gripewatch.operations.importing import IMPORT_CHUNK, app_id_of, import_reviews
 from gripewatch.operations.reading import chunks_of, layout_of
@@ -54,7 +54,7 @@ def set_up_app(name: str, starter: str | None, upload: Upload) -> Imported:
             causes = (f"; {row.place}: {row.cause}" for row in rows if isinstance(row, Refusal))
             raise BadInputError(f"{upload.name}: found no review with text{next(causes, '')}")
         features = starter_features(starter or guess_kind(texts))
-        config.create_app(name, [FeatureConfig(name=each.name, definition=each.definition) for each in features])
+        create_app(name, [FeatureConfig(name=each.name, definition=each.definition) for each in features])
         try:
             return _import(name, file, upload)
         except BadInputError as error:

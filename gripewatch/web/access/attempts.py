@@ -1,9 +1,9 @@
 """A limit on guessing tokens. It is kept in this process, so that it holds whichever server is down."""
 
-import time
 from collections.abc import Hashable
 from math import ceil
 from threading import Lock
+from time import monotonic
 
 from fastapi import HTTPException, Request
 
@@ -20,7 +20,7 @@ class Attempts:
         self._lock = Lock()
 
     def check(self, request: Request) -> None:
-        left = ceil(self._until - time.monotonic())
+        left = ceil(self._until - monotonic())
         if left > 0 and len(self._failures.get(_address(request), ())) >= self._limit:
             message = f"too many wrong tokens came from your address; try again in {left} seconds"
             raise HTTPException(429, message, {"Retry-After": str(left)})
@@ -28,8 +28,8 @@ class Attempts:
     def fail(self, request: Request, guess: Hashable) -> None:
         """Equal guesses count once."""
         with self._lock:
-            if time.monotonic() >= self._until:
-                self._failures, self._until = {}, time.monotonic() + _WINDOW_SECONDS
+            if monotonic() >= self._until:
+                self._failures, self._until = {}, monotonic() + _WINDOW_SECONDS
             self._failures.setdefault(_address(request), set()).add(guess)
 
 

@@ -31,6 +31,10 @@ class Export(BaseModel):
         return Upload(self.file.filename or "the file", self.file.file, options, self.source)
 
 
+class MoreHistory(Export):
+    backtest: bool = Field(False, description="Whether to ask for a backtest afterwards")
+
+
 class NewApp(Export):
     name: Name
     starter: str | None = Field(None, description="One of `GET /starters`. By default, a guess from the reviews")
@@ -54,9 +58,12 @@ def post_app(new: Annotated[NewApp, Form(media_type="multipart/form-data")]) -> 
 
 
 @router.post("/apps/{app}/imports")
-def post_import(app: str, export: Annotated[Export, Form(media_type="multipart/form-data")]) -> Imported:
+def post_import(app: str, export: Annotated[MoreHistory, Form(media_type="multipart/form-data")]) -> Imported:
     """Store an export. Its good rows are kept even if others are refused, and sending it again adds nothing twice."""
-    return import_upload(app, export.upload())
+    imported = import_upload(app, export.upload())
+    if export.backtest:
+        ask_for_backtest(app)
+    return imported
 
 
 @router.post("/apps/{app}/backtest", status_code=202)

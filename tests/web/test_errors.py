@@ -1,0 +1,108 @@
+"""Whatever is sent, the answer is a result or an error of the one shape."""
+
+import random
+from datetime import UTC, datetime
+
+import pytest
+import schemathesis
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from schemathesis import GenerationMode
+from sqlalchemy import select
+
+from gripewatch.demo.reviews import LOGIN_COMPLAINTS, complaint, ordinary_history
+from gripewatch.operations.importing import app_id_of
+from gripewatch.web.app import create_app
+from gripewatch.web.errors import ErrorBody
+from models.tables.incidents import StoredIncident
+from models.tables.reviews import StoredReview
+from tests.pipeline import HOOK, ago, configure, push, rows, score_all
+from tests.running import TOKEN
+from tests.web.client import AS_BROWSER, bearer, client
+from workers.alerting.watch import watch_app
+
+EXAMPLES = 12
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "field"),
+    [
+        ("GET", "/api/v1/nothing", None, 404, None),
+        ("PUT", "/api/v1/health", None, 405, None),
+        ("GET", "/api/v1/apps/a%00b/backtest", None, 404, None),
+        ("GET", f"/api/v1/apps/{'x' * 10_000}/backtest", None, 404, None),
+        ("GET", "/api/v1/apps/wallet/failed-reviews?limit=0", None, 422, "limit"),
+        ("GET", "/api/v1/apps/wallet/failed-reviews?cursor=%00", None, 422, "cursor"),
+        ("POST", "/api/v1/tokens", "{", 400, None),
+        ("POST", "/api/v1/tokens", "[" * 100_000, 400, None),
+        ("POST", "/api/v1/tokens", '{"name": "a", "access": "all"}', 422, "access"),
+        ("POST", "/api/v1/tokens", '{"name": "a\\u0000"}', 422, "name"),
+        ("POST", "/api/v1/tokens", '{"name": "a", "\\ud800": 1}', 422, "\\ud800"),
+    ],
+    ids=lambda value: str(value)[:50],
+)
+def test_an_error_names_its_cause(database, method, path, body, status, field):
+    configure()
+    answer = client(TOKEN).request(method, path, content=body, headers={"Content-Type": "application/json"})
+    error = ErrorBody.model_validate(answer.json()).error
+    assert (answer.status_code, [fault.field for fault in error.faults]) == (status, [field] if field else [])
+    assert 0 < len(error.message) <= 1001
+
+
+def test_a_browser_gets_a_page_and_the_name_in_it_stays_text(database):
+    answer = client(TOKEN).get("/apps/<img src=x>/backtest", headers=AS_BROWSER)
+    assert (answer.status_code, answer.headers["Content-Type"]) == (404, "text/html; charset=utf-8")
+    assert "no app named &#39;&lt;img src=x&gt;&#39;" in answer.text
+
+
+def test_an_unforeseen_failure_keeps_the_shape_and_tells_nothing(database, monkeypatch):
+    monkeypatch.setattr("gripewatch.web.api.health.health", lambda: {}["a secret"])
+    answer = client(TOKEN, raise_server_exceptions=False).get("/api/v1/health")
+    assert answer.status_code == 500
+    assert "secret" not in ErrorBody.model_validate(answer.json()).error.message
+
+
+def test_schemathesis_finds_no_server_error(database, receiver):
+    configure(top={"channels": [HOOK | {"url": receiver.url}]})
+    chance = random.Random(0)
+    push(ordinary_history(chance, datetime.now(UTC), days=10, per_day=20))
+    push([complaint(chance, ago(minutes=minutes), LOGIN_COMPLAINTS, "4.2.0") for minutes in range(15)])
+    score_all()
+    watch_app(app_id_of("wallet"))
+    # Made-up names would stop at a 404, so most cases get real ones.
+    real = {
+        "app": "wallet",
+        "feature": "login",
+        "channel": "oncall",
+        "version": 1,
+        "incident_id": str(rows(select(StoredIncident.id))[0]),
+        "review_id": rows(select(StoredReview.id))[0],
+    }
+    app = create_app(TOKEN)
+    schema = schemathesis.openapi.from_dict(app.openapi())
+    schema.app = app
+    reached = set()
+    operations = [each.ok() for each in schema.get_all_operations()]
+    for operation in sorted(operations, key=lambda each: each.method != "get"):
+        for mode in GenerationMode:
+
+            @settings(max_examples=EXAMPLES, phases=[Phase.generate])
+            @given(case=operation.as_strategy(mode) if _can(operation, mode) else st.just(None), luck=st.integers(0, 3))
+            def check(case, luck):
+                if case is None:
+                    return
+                for name in real.keys() & case.path_parameters.keys() if luck < 3 else ():
+                    case.path_parameters[name] = real[name]
+                answer = case.call(headers=bearer())
+                assert answer.status_code < 500, answer.text
+                if answer.status_code >= 400:
+                    ErrorBody.model_validate(answer.json())
+                if answer.status_code != 404:
+                    reached.add(case.operation.label)
+
+            check()
+    assert {each.label for each in operations} - reached <= {"DELETE /api/v1/tokens/{name}"}
+
+
+def _can(operation, mode):
+    return mode is GenerationMode.POSITIVE or operation.query or operation.body
