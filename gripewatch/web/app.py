@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 from collections.abc import Iterator
 from importlib.metadata import version
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -17,10 +18,10 @@ from gripewatch.web.access.callers import check_csrf
 from gripewatch.web.access.guard import Guard
 from gripewatch.web.errors import ErrorBody, handle_errors
 from gripewatch.web.limits import check_text
-from gripewatch.web.rendering import STATIC
 from gripewatch.web.request_log import RequestLog
 from gripewatch.web.site import Site, SiteMiddleware
 
+STATIC = Path(__file__).with_name("static")
 _ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": ErrorBody, "description": "The request is refused"},
     "503": {"model": ErrorBody, "description": "A server is out of reach"},

@@ -8,7 +8,7 @@ from sqlalchemy import func, select, update
 from gripewatch.operations.sign_ins import LINK_LIFE, one_time_link
 from gripewatch.operations.tokens import create_token, revoke_token
 from gripewatch.web.access import attempts
-from gripewatch.web.rendering import STATIC
+from gripewatch.web.app import STATIC
 from models.access import Access
 from models.addresses import Address
 from models.database import transaction
