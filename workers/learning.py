@@ -23,7 +23,6 @@ from workers.label_sets import use_label_set
 
 _RESEND_AFTER = timedelta(minutes=10)
 _MOST_ATTEMPTS = 3
-_MOST_CORRECTIONS = 5000
 _UNLABELLED = 2000
 
 
@@ -53,7 +52,7 @@ def learn_from_corrections(learning_id: int) -> None:
 def _learn(app_id: int) -> str:
     from workers.scoring.embedding_scorer import EmbeddingScorer
     from workers.scoring.fitting import Read
-    from workers.scoring.learning import FEWEST_EXAMPLES, learn
+    from workers.scoring.learning import FEWEST_EXAMPLES, MOST_EXAMPLES, learn
 
     with transaction() as session:
         learner = Learner(session.get_one(App, app_id).learner)
@@ -62,7 +61,7 @@ def _learn(app_id: int) -> str:
             return "Nothing was learned: that takes the default scorer, and a `learner` other than `none`."
         if pending:
             return _later(session, app_id)
-        examples, already_learned, contradictions = _examples(session, label_set)
+        examples, already_learned, contradictions = _examples(session, label_set, MOST_EXAMPLES)
         others, texts = _unlabelled(session, label_set)
     left_out = f" Left out, as contradictory: reviews {', '.join(map(str, contradictions))}." * bool(contradictions)
     if len(examples) < FEWEST_EXAMPLES:
@@ -92,12 +91,12 @@ def _later(session: Session, app_id: int) -> str:
     return "The label set is changing; learning will follow."
 
 
-def _examples(session: Session, label_set: LabelSet) -> tuple[list[Example], int, list[int]]:
+def _examples(session: Session, label_set: LabelSet, most: int) -> tuple[list[Example], int, list[int]]:
     """Oldest first; how many of them the label set has learned from; and the reviews that contradict each other."""
     newest = select(Correction).filter_by(app_id=label_set.app_id).order_by(Correction.created_at.desc())
     newest = newest.where(Correction.feature.in_([each["name"] for each in label_set.features]))
     alike = defaultdict(list)
-    for each in session.scalars(newest.limit(_MOST_CORRECTIONS)):
+    for each in session.scalars(newest.limit(most)):
         alike[each.text, each.rating].append(each)
     examples, already_learned, contradictions = [], 0, set()
     for (text, rating), corrections in reversed(alike.items()):

@@ -3,10 +3,11 @@ from typing import Annotated
 
 import typer
 
-from gripewatch.cli.options import AsJson, Features, Model, ScorerName, SingleLabel, Template
+from gripewatch.cli.options import AsJson, Examples, Features, LearnerName, Model, ScorerName, SingleLabel, Template
+from gripewatch.cli.teaching import teaching
 from gripewatch.console import progress_bar, show, show_json, show_table
 from gripewatch.operations.scoring import chunk_size, findings_for
-from models.records import ScorerChoice
+from models.records import Learner, ScorerChoice
 from workers.scoring import evaluation
 from workers.scoring.loading import load_scorer
 
@@ -23,6 +24,8 @@ def evaluate(
     model: Model = None,
     template: Template = None,
     single_label: SingleLabel = False,
+    examples: Examples = None,
+    learner: LearnerName = Learner.HEAD,
 ) -> None:
     """Measure the scorer on reviews that you labelled: precision and recall, by feature and by language."""
     from gripewatch.operations.evaluating import read_labelled
@@ -30,15 +33,17 @@ def evaluate(
 
     label_set = load_features(features)
     labelled = read_labelled(file, truth, label_set)
+    reviews, teach = [each.review for each in labelled], teaching(examples, label_set, learner)
     scorer = load_scorer(ScorerChoice(scorer_name, model, template, single_label))
     findings, size = [], chunk_size(scorer_name)
+    taught = teach(scorer, reviews[:size])
     with progress_bar("Scoring") as progress:
         for start in range(0, len(labelled), size):
             findings += findings_for(
-                scorer, [(review.text, review.rating) for review, _ in labelled[start : start + size]], label_set
+                scorer, [(review.text, review.rating) for review in reviews[start : start + size]], taught
             )
             progress(len(findings) / len(labelled))
-    result = evaluation.evaluate(findings, [known for _, known in labelled])
+    result = evaluation.evaluate(findings, [each.truth for each in labelled])
 
     groups = {"features": result.by_feature, "languages": result.by_language}
     if as_json:

@@ -10,7 +10,7 @@ import typer
 
 from gripewatch.console import progress_bar, say
 from models.errors import BadInputError
-from models.records import Review, SourceName
+from models.records import Learner, Review, SourceName
 from workers.scoring.scorer import SCORER_NAMES
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ FILE_HELP = "Reviews as CSV, TSV, Excel, Parquet, JSON or JSON Lines, gzipped or
 
 App = Annotated[str, typer.Argument(help="The app's name in the config.")]
 File = Annotated[Path, typer.Argument(help=FILE_HELP, allow_dash=True, readable=False)]
+OptionalFile = Annotated[Path | None, typer.Argument(help=FILE_HELP, allow_dash=True, readable=False)]
 Columns = Annotated[
     list[str] | None,
     typer.Option(
@@ -50,6 +51,7 @@ Encoding = Annotated[
 
 FEATURES_HELP = "A YAML file of feature names and definitions."
 Features = Annotated[Path, typer.Option(metavar="FILE", help=FEATURES_HELP)]
+OptionalFeatures = Annotated[Path | None, typer.Option(metavar="FILE", help=FEATURES_HELP)]
 ScorerName = Annotated[
     str, typer.Option("--scorer", metavar="NAME", rich_help_panel=_SCORING, help=f"One of: {', '.join(SCORER_NAMES)}.")
 ]
@@ -71,6 +73,15 @@ Template = Annotated[
 ]
 SingleLabel = Annotated[
     bool, typer.Option("--single-label", rich_help_panel=_SCORING, help="At most one complaint for each review.")
+]
+Examples = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", rich_help_panel=_SCORING, help='Learn first from JSON Lines of {"text", "complaints": [names]}.'
+    ),
+]
+LearnerName = Annotated[
+    Learner, typer.Option(rich_help_panel=_SCORING, help="How the default scorer learns from the examples.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -7,13 +7,13 @@ import typer
 from gripewatch.cli.assessing import show_detectability
 from gripewatch.cli.notices import show_incident
 from gripewatch.cli.options import (
-    FEATURES_HELP,
-    FILE_HELP,
     AsJson,
     Columns,
     DayFirst,
     Encoding,
     Model,
+    OptionalFeatures,
+    OptionalFile,
     ScorerName,
     SingleLabel,
     Template,
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 
 
 def replay(
-    file: Annotated[Path | None, typer.Argument(help=FILE_HELP, allow_dash=True, readable=False)] = None,
-    features: Annotated[Path | None, typer.Option(metavar="FILE", help=FEATURES_HELP)] = None,
+    file: OptionalFile = None,
+    features: OptionalFeatures = None,
     app: Annotated[
         str | None, typer.Option(metavar="NAME", help="Replay this app's stored history instead of a file.")
     ] = None,

@@ -4,7 +4,7 @@ import io
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from models.errors import BadInputError, FieldError
 from models.records import Feature, Review
@@ -12,7 +12,13 @@ from producers.records import review_from
 from workers.scoring.evaluation import Truth
 
 
-def read_labelled(path: Path, truth_path: Path | None, features: Sequence[Feature]) -> list[tuple[Review, Truth]]:
+class Labelled(NamedTuple):
+    place: str
+    review: Review
+    truth: Truth
+
+
+def read_labelled(path: Path, truth_path: Path | None, features: Sequence[Feature]) -> list[Labelled]:
     """The labels may stand in a second file, joined by id."""
     names = {feature.name.casefold(): feature.name for feature in features}
     by_id = {str(record.get("id")): (place, record) for place, record in _records(truth_path)} if truth_path else {}
@@ -29,9 +35,9 @@ def read_labelled(path: Path, truth_path: Path | None, features: Sequence[Featur
             _known(labels.get("complaints"), names, f"{place}: complaints"),
             _known(labels.get("unjudged", []), names, f"{place}: unjudged"),
         )
-        labelled.append((review, truth))
+        labelled.append(Labelled(place, review, truth))
     if not labelled:
-        raise BadInputError(f"{path}: there are no reviews in it")
+        raise BadInputError(f"{path}: there are no examples in it")
     return labelled
 
 

@@ -47,7 +47,7 @@ def mentioned(rule: Rule, likeness: Vectors, rows: Rows) -> NDArray[np.bool_]:
     return _over_the_bar(rule, likeness, rows, rule.mention_doubt) > 0
 
 
-def _over_the_bar(rule: Rule, likeness: Vectors, rows: Rows, doubt: Vectors | float) -> Vectors:
+def _over_the_bar(rule: Rule, likeness: Vectors, rows: Rows, doubt: NDArray[np.floating] | float) -> Vectors:
     floor = rule.least_likeness + doubt + rule.vagueness_weight * np.logaddexp(0, rows["vague"].astype(np.float32))
     bar = floor + rule.rivalry * np.maximum(likeness.max(axis=1, initial=-np.inf) - floor, 0)
     result: Vectors = likeness - bar[:, None]

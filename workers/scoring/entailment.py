@@ -9,15 +9,19 @@ import torch
 from numpy.typing import NDArray
 from tqdm import tqdm  # type: ignore[import-untyped]
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel
+from transformers.utils.logging import disable_progress_bar
 
 from workers.scoring.batches import Batcher
 
 _MAX_TOKENS = 512
 _TUNED_TOKENS = 160
 _PAIRS_PER_STEP = 12
-_EPOCHS = 3
-_MOST_STEPS = 200
+_EPOCHS = 2
+_FEWEST_STEPS, _MOST_STEPS = 24, 200
 _LEARNING_RATE = 1.5e-3
+
+# Loading takes a moment, and its bar is drawn even into a log.
+disable_progress_bar()  # type: ignore[no-untyped-call]
 
 
 class Entailment:
@@ -56,7 +60,8 @@ class Entailment:
         optimiser = torch.optim.Adam([values.requires_grad_() for values in biases.values()], _LEARNING_RATE)
         chance, ordered = random.Random(0), sorted(lessons, key=lambda lesson: len(lesson[0][0]))
         batches = [ordered[at : at + _PAIRS_PER_STEP] for at in range(0, len(ordered), _PAIRS_PER_STEP)]
-        steps = [batch for _ in range(_EPOCHS) for batch in chance.sample(batches, len(batches))][:_MOST_STEPS]
+        epochs = max(_EPOCHS, _FEWEST_STEPS // len(batches))
+        steps = [batch for _ in range(epochs) for batch in chance.sample(batches, len(batches))][:_MOST_STEPS]
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(steps))
         for batch in tqdm(steps, "Tuning", leave=False, disable=None):
             premises, hypotheses = map(list, zip(*(pair for pair, _ in batch), strict=True))
@@ -65,7 +70,8 @@ class Entailment:
             ).to(self._model.device)
             truths = torch.tensor([int(entailed) for _, entailed in batch], device=self._model.device)
             optimiser.zero_grad()
-            logits = self._model(**inputs).logits[:, self._columns]
+            with torch.autocast("cpu", enabled=self.can_be_rough):
+                logits = self._model(**inputs).logits[:, self._columns].float()
             torch.autograd.backward(torch.nn.functional.cross_entropy(logits, truths))
             optimiser.step()
             schedule.step()

@@ -59,9 +59,7 @@ def fit_lessons(
     verdicts = np.full(margins.shape, np.nan)
     verdicts[~is_other] = [[each.verdicts.get(feature.name, np.nan) for feature in plain] for each in taught.examples]
     counts = (verdicts == 1).sum(axis=0)
-    # An example that names one feature says in passing that it is not about the rest. That alone is no lesson.
-    is_pointed = np.array([not any(each.verdicts.values()) for each in taught.examples] + [False] * is_other.sum())
-    overruled = ((verdicts == 0) & (margins > 0) & is_pointed[:, None]).any(axis=0)
+    overruled = ((verdicts == 0) & (margins > 0)).any(axis=0)
     prior = prior_logits(passages.margins, passages.tones, passages.rows, passages.broad)
 
     for column in np.flatnonzero((counts > 0) | overruled).tolist():
@@ -108,7 +106,8 @@ def _regression(passages: Passages, column: int, prior: Vectors, targets: Floats
         shares /= np.add.reduceat(shares, starts)[owners]
         pooled = np.add.reduceat(shares * logits, starts)
         slopes = (weights * (expit(pooled) - targets))[owners] * shares * (1 + _SHARPNESS * (logits - pooled[owners]))
-        return weights @ (np.logaddexp(0, pooled) - targets * pooled) + values @ values / 2, inputs.T @ slopes + values
+        misfit = weights @ (np.logaddexp(0, pooled) - targets * pooled) + values @ values / 2
+        return float(misfit), inputs.T @ slopes + values
 
     values = minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
     direction, likeness_weight = _DIRECTION_SPREAD * values[2:], likeness_weight + _LIKENESS_SPREAD * values[1]

@@ -13,6 +13,7 @@ from workers.scoring.synthetic.corpus import read_corpus
 from workers.scoring.synthetic.reviews import Composer
 
 FEWEST_EXAMPLES = 4
+MOST_EXAMPLES = 5_000
 _FOLDS = 4
 _FEWEST_OTHERS = 400
 
