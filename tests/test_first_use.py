@@ -150,7 +150,7 @@ def test_init_never_overwrites(existing):
         (["https://apps.apple.com/app/id1", "--type", "apple-feed"], "--storefronts"),
         ([APPLE, "--type", "apple-feed", "--storefronts", "usa"], "two-letter"),
         ([PLAY, APPLE, "--key", "key.p8"], "cannot serve both"),
-        ([PLAY, "--kind", "spaceship"], "finance"),
+        ([PLAY, "--kind", "spaceship"], "banking"),
         ([PLAY, "--name", "../up"], "--name must be"),
         ([PLAY, "--webhook", "oncall"], "--webhook must be a URL"),
         ([PLAY, "-o", "missing/config.yaml"], "No such file"),

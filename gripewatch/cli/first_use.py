@@ -31,7 +31,7 @@ def init(
     ] = _DEFAULT_CONFIG,
     name: Annotated[str | None, typer.Option(help="The app's name. By default, from the URL or the file.")] = None,
     kind: Annotated[
-        str | None, typer.Option(help="Which starter label set, such as finance or game. By default, a guess.")
+        str | None, typer.Option(help="Which starter label set, such as banking or game. By default, a guess.")
     ] = None,
     webhook: Annotated[str | None, typer.Option(metavar="URL", help="Where pages go.")] = None,
     types: Annotated[

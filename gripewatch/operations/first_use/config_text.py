@@ -28,7 +28,7 @@ def write_first_files(path: Path, name: str, kind: str, sources: Sequence[Source
     """Writes both files or neither, and never over another. Gives the features file."""
     features = path.with_name(f"{name}-features.yaml")
     written: list[Path] = []
-    for file, text in ((path, _config(name, features.name, sources, webhook)), (features, _features(kind))):
+    for file, text in ((path, _config(name, features.name, sources, webhook)), (features, starter_file(kind))):
         try:
             with file.open("x", encoding="utf-8") as opened:
                 written.append(file)
@@ -91,7 +91,7 @@ def _source(store: type[Store], source: SourceConfig) -> list[str]:
     return lines
 
 
-def _features(kind: str) -> str:
+def starter_file(kind: str) -> str:
     lines = [
         f"# A starter label set for the kind of app named {kind}. Make it your own: drop what the app lacks,",
         "# add what it has, and define each feature in the words that reviewers use.",

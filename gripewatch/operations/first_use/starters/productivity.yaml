@@ -1,4 +1,4 @@
-signs: [notes, calendar, meeting, meetings, documents, tasks, spreadsheet, inbox, files]
+signs: [calendar, email, emails, documents, tasks, spreadsheet, inbox, files]
 features:
   sync: keeping data the same across devices
   editing: writing and formatting notes, tasks and documents

@@ -1,4 +1,4 @@
-signs: [post, posts, followers, feed, chat, messages, friends, stories, tweet, messenger, social]
+signs: [post, posts, followers, feed, friends, stories, tweet, social]
 features:
   messages: sending and receiving chat messages
   calls: voice and video calls
