@@ -19,7 +19,7 @@ from models.tables.scores import Batch, Reading, Score, ScoreState, StoredCompla
 from producers.search_index import index_reviews
 from workers.alerting.history import copy_key
 from workers.alerting.stored_history import REACH
-from workers.corrections import corrected, standing_verdicts
+from workers.corrections import Dated, corrected, standing_verdicts
 from workers.dating import dated_complaints
 from workers.dispatch import lock_scores
 from workers.scoring.scorer import SCORER_VERSION
@@ -78,28 +78,24 @@ def store_findings(
     held = lock_scores(session, batch_id)
     if not held:
         return None
-    by_review, current = defaultdict(list), {}
-    for text, finding in zip(texts, findings, strict=True):
-        if text.review_id in held:
-            by_review[text.review_id].append((text.counted_at, finding))
-            current[text.review_id] = text
+    current = {text.review_id: (text, finding) for text, finding in zip(texts, findings, strict=True)}
+    current = {review_id: each for review_id, each in current.items() if review_id in held}
 
     now, label_set_id, scorer_key = database_time(session), label_set.id, _scorer_key(label_set)
-    scores, complaints, readings = [], [], []
-    verdicts = standing_verdicts(session, label_set, held)
-    for review_id, text in current.items():
-        dated = by_review[review_id]
+    scores, readings = [], []
+    for review_id, (text, finding) in current.items():
         if text.unread:
             text.copy_key = copy_key(text.unread)
             readings.append((review_id, scorer_key, text.reading, text.copy_key))
         scores.append(
-            (review_id, label_set_id, text.counted_at, ScoreState.SCORED, now, dated[-1][1].language, text.copy_key)
+            (review_id, label_set_id, text.counted_at, ScoreState.SCORED, now, finding.language, text.copy_key)
         )
-        found = dated_complaints(dated)
-        for at, complaint in corrected(found, verdicts[review_id], text.rating) if review_id in verdicts else found:
-            complaints.append(
-                (review_id, label_set_id, complaint.feature, at, complaint.score, complaint.start, complaint.end)
-            )
+    complaints = [
+        (review_id, label_set_id, complaint.feature, at, complaint.score, complaint.start, complaint.end)
+        for review_id, found in complaints_of(session, label_set, texts, findings).items()
+        if review_id in held
+        for at, complaint in found
+    ]
 
     session.execute(delete(Score).where(Score.batch_id == batch_id))
     session.execute(
@@ -112,10 +108,23 @@ def store_findings(
     if readings:
         _keep_readings(session, readings)
         index_reviews(session, label_set_id, [row[0] for row in readings])
-    times = [text.counted_at for text in current.values()]
+    times = [text.counted_at for text, _ in current.values()]
     if max(times) > now - REACH:
         session.add(Unjudged(app_id=label_set.app_id, since=min(times)))
     return queue
+
+
+def complaints_of(
+    session: Session, label_set: LabelSet, texts: Sequence[BatchText], findings: Sequence[Finding]
+) -> dict[int, list[Dated]]:
+    """Each review's, dated and corrected."""
+    by_review = defaultdict(list)
+    for text, finding in zip(texts, findings, strict=True):
+        by_review[text.review_id].append((text.counted_at, finding))
+    found = {review_id: dated_complaints(dated) for review_id, dated in by_review.items()}
+    ratings = {text.review_id: text.rating for text in texts}
+    verdicts = standing_verdicts(session, label_set, found)
+    return found | {each: corrected(found[each], verdicts[each], ratings[each]) for each in verdicts}
 
 
 def _keep_readings(session: Session, rows: Sequence[tuple[int, str, bytes, int]]) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -104,6 +105,13 @@ class History:
         self.codes = {split: values[counted] for split, values in codes.items()}
         self.complaints = self._by_feature(complaints)
         self._events: dict[tuple[int, Split | None, bool], Events] = {}
+
+    def with_complaints(self, features: Sequence[str], complaints: ComplaintColumns) -> "History":
+        """The same reviews, as another label set finds them."""
+        other = copy(self)
+        other.features = [*features, ALL_COMPLAINTS]
+        other.complaints = other._by_feature(complaints)
+        return other
 
     @cached_property
     def splits(self) -> list[Split]:
