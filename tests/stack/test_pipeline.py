@@ -27,6 +27,11 @@ def history(until, days=28):
     return ordinary_history(random.Random(1), until, days, per_day=30)
 
 
+def notices_about(name, receiver):
+    """The channel also hears that an earlier test's incident is closed."""
+    return [each for each in receiver.notices if each["data"]["app"] == name]
+
+
 def flush_pipeline(stack, name):
     """Waits until the app is scored and the detector and the outbox have caught up."""
     stack.scored(name)
@@ -69,7 +74,7 @@ def test_an_ordinary_history_arriving_newest_first_does_not_page(stack, receiver
         flush_pipeline(stack, "backwards")
     app = stack.app("backwards")
     assert (app["reviews"], app["scored"], app["state"]) == (len(reviews), len(reviews), "watching")
-    assert receiver.notices == []
+    assert notices_about("backwards", receiver) == []
 
     features = json.loads(stack.run("detectability", "backwards", "--json").stdout)["features"]
     assert 3 < next(each["hours_to_page"] for each in features if each["feature"] == "login") < 168
@@ -143,7 +148,7 @@ def test_imported_history_is_scored_and_silent_until_a_fresh_burst(stack, receiv
     app = stack.scored("teams", 600)
     assert (app["reviews"], app["scored"], app["failed"]) == (9233, 9233, 0)
     flush_pipeline(stack, "teams")
-    assert receiver.notices == []
+    assert notices_about("teams", receiver) == []
     tasks = httpx.get(f"{stack.flower_url}/api/tasks?taskname=score_batch", auth=("gripewatch", TOKEN)).json()
     assert "SUCCESS" in {task["state"] for task in tasks.values()}
 
