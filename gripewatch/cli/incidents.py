@@ -1,6 +1,6 @@
 import re
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -43,6 +43,8 @@ def incident(incident_id: IncidentId, as_json: AsJson = False) -> None:
         show_json(found)
         return
     show_incident(f"{found['app']} ({found['state']}): {headline(found)}", found)
+    if insight := found["insight"]:
+        _show_insight(insight)
     show()
     for line in found["timeline"]:
         show(f"{line['at']}  {line['event']:14} {line['detail']}".rstrip())
@@ -55,6 +57,22 @@ def acknowledge(incident_id: IncidentId, duration: Duration = "4h") -> None:
     say(f"Acknowledged until {operation.acknowledge(incident_id, _duration(duration))}.")
 
 
+def resolve(incident_id: IncidentId) -> None:
+    """Close an incident. Only a further rise, or a later outage, pages again."""
+    from gripewatch.operations.incidents import close
+
+    close(incident_id, as_false=False)
+    say("Resolved.")
+
+
+def mark_false(incident_id: IncidentId) -> None:
+    """Record that an incident was a false page, and close it if it is open."""
+    from gripewatch.operations.incidents import close
+
+    close(incident_id, as_false=True)
+    say("Marked as false.")
+
+
 def silence(
     app: App,
     feature: Annotated[str | None, typer.Option(metavar="NAME", help="Only this feature.")] = None,
@@ -64,6 +82,16 @@ def silence(
     from gripewatch.operations import incidents as operation
 
     say(f"Silenced until {operation.silence(app, feature, _duration(duration))}.")
+
+
+def _show_insight(insight: dict[str, Any]) -> None:
+    lines = [
+        f"Described as: {each['text']} ({each['rate']:.0%} of its reviews, {each['baseline_rate']:.0%} of those before)"
+        for each in insight["descriptions"]
+    ]
+    intents = ", ".join(f"{intent} {count}" for intent, count in insight["intents"].items() if count)
+    for line in filter(None, [*lines, intents and f"Intents: {intents}", insight["remark"]]):
+        show(f"  {' '.join(line.split())}")
 
 
 def _duration(text: str) -> timedelta:

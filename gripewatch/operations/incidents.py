@@ -1,35 +1,53 @@
-"""What people do with incidents: look, acknowledge and silence."""
+"""What people do with incidents: look, acknowledge, silence and close."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
-from sqlalchemy import Text, cast, delete, select
+from pydantic import AwareDatetime, TypeAdapter
+from sqlalchemy import DateTime, Text, cast, delete, select, tuple_
 from sqlalchemy.orm import Session
 
+from gripewatch.operations.paging import cut, key_in
 from models.database import Lock, database_time, lock, transaction
-from models.errors import BadInputError
+from models.errors import BadInputError, NotFoundError
 from models.records import CATCH_ALLS
-from models.tables.apps import App, app_named, label_sets_in_use
+from models.tables.apps import App, LabelSet, app_named, label_sets_in_use
 from models.tables.incidents import Delivery, IncidentEvent, Silence, StoredIncident
-from workers.alerting.announcing import note
+from workers.alerting.announcing import note, resolve
 from workers.alerting.notices import NoticeType
 from workers.alerting.outbox import channels_told, post, wake_channels
+from workers.alerting.periods import seconds
+from workers.alerting.spikes import Ending
 
 LONGEST_QUIET = timedelta(days=14)
+IS_OPEN = StoredIncident.live & StoredIncident.resolved_at.is_(None)
+
+_ORDER = IS_OPEN, cast(StoredIncident.facts["onset"].astext, DateTime(timezone=True)), StoredIncident.id
+_KEY = TypeAdapter(tuple[bool, AwareDatetime, UUID])
 
 
 def list_incidents(app_name: str | None, limit: int) -> list[dict[str, Any]]:
-    """The open ones first, then the newest."""
+    return page_of_incidents(app_name, limit)[0]
+
+
+def page_of_incidents(
+    app_name: str | None, limit: int, cursor: str | None = None, only_open: bool = False
+) -> tuple[list[dict[str, Any]], str | None]:
+    """The open ones first, then the newest; and the next page's cursor."""
     with transaction() as session:
-        query = select(StoredIncident, App.name).join(App)
+        query = select(StoredIncident, App.name, *_ORDER).join(App).where(*[IS_OPEN] * only_open)
         if app_name:
             query = query.where(App.id == app_named(session, app_name).id)
-        is_open = StoredIncident.live & StoredIncident.resolved_at.is_(None)
-        query = query.order_by(is_open.desc(), StoredIncident.facts["onset"].astext.desc()).limit(limit)
-        return [_described(incident, name) for incident, name in session.execute(query)]
+        if cursor:
+            query = query.where(tuple_(*_ORDER) < key_in(cursor, _KEY))
+        found = session.execute(query.order_by(*(each.desc() for each in _ORDER)).limit(limit + 1)).all()
+    rows, next_cursor = cut(found, limit, lambda row: row[2:])
+    return [described(row[0], row[1]) for row in rows], next_cursor
 
 
 def incident_with_timeline(id_prefix: str) -> dict[str, Any]:
+    """Its facts are the detector's latest, which may be newer than those of its last notice."""
     with transaction() as session:
         incident = _find(session, id_prefix)
         events = session.scalars(select(IncidentEvent).filter_by(incident_id=incident.id).order_by(IncidentEvent.id))
@@ -40,41 +58,99 @@ def incident_with_timeline(id_prefix: str) -> dict[str, Any]:
             )
             timeline.append((delivery.sent_at or delivery.created_at, f"notice {delivery.state}", detail))
         lines = [
-            {"at": at.isoformat(timespec="seconds"), "event": kind, "detail": detail}
+            {"at": _shown(at), "event": kind, "detail": detail}
             for at, kind, detail in sorted(timeline, key=lambda line: line[0])
         ]
-        return _described(incident, session.get_one(App, incident.app_id).name) | {"timeline": lines}
+        picture = incident.picture or {}
+        return (
+            described(incident, session.get_one(App, incident.app_id).name)
+            | picture.get("facts", {})
+            | {name: picture.get(name) for name in ("judged_at", "chart", "splits", "review_filter")}
+            | {"insight": incident.insight, "silences": silences_of(session, incident.app_id), "timeline": lines}
+        )
 
 
-def acknowledge(id_prefix: str, duration: timedelta) -> str:
+def acknowledge(id_prefix: str, duration: timedelta, by: str | None = None) -> str:
     """Until when. If the incident is still open then, it pages again."""
     with transaction() as session:
-        incident = _find(session, id_prefix)
-        lock(session, Lock.WATCH, incident.app_id)
-        session.refresh(incident)
-        if incident.resolved_at:
-            raise BadInputError(f"incident {incident.id} is already resolved")
-        now = database_time(session)
+        incident, app, now = _held(session, id_prefix)
+        _refuse_if_resolved(incident)
         incident.acknowledged_until = now + _bounded(duration)
-        until = incident.acknowledged_until.isoformat(timespec="seconds")
-        note(session, incident, "acknowledged", now, f"until {until}")
+        until = _shown(incident.acknowledged_until)
+        note(session, incident, "acknowledged", now, f"until {until}", by)
         facts, told = incident.facts | {"acknowledged_until": until}, channels_told(session, incident.id)
-        post(session, session.get_one(App, incident.app_id), NoticeType.ACKNOWLEDGED, incident.id, facts, told, now)
+        post(session, app, NoticeType.ACKNOWLEDGED, incident.id, facts, told, now)
     wake_channels()
     return until
 
 
-def silence(app_name: str, feature: str | None, duration: timedelta) -> str:
+def close(id_prefix: str, as_false: bool, by: str | None = None) -> None:
+    """Only a further rise or a later outage pages again. One that is already over can still be marked as false."""
+    with transaction() as session:
+        incident, app, now = _held(session, id_prefix)
+        if as_false and incident.resolved_at:
+            if incident.facts["ending"] != Ending.FALSE:
+                incident.facts = incident.facts | {"ending": Ending.FALSE}
+                note(session, incident, "marked as false", now, by=by)
+            return
+        _refuse_if_resolved(incident)
+        incident.spikes = [spike | {"closed_at": seconds(now)} for spike in incident.spikes]
+        resolve(session, app, incident, Ending.FALSE if as_false else Ending.BY_HAND, now, by)
+    wake_channels()
+
+
+def silence(app_name: str, feature: str | None, duration: timedelta, by: str | None = None) -> str:
     """Until when. It replaces an earlier silence of the same scope, so no time at all lifts one."""
     with transaction() as session:
-        app = app_named(session, app_name)
-        names = [each.name for each in label_sets_in_use(session, app.id)[0].feature_records()]
-        if feature not in (None, *names, *CATCH_ALLS):
-            raise BadInputError(f"{app_name} has no feature named {feature!r}; its features are: {', '.join(names)}")
-        session.execute(delete(Silence).filter_by(app_id=app.id, feature=feature))
-        until = database_time(session) + _bounded(duration)
+        app, now = app_named(session, app_name), database_time(session)
+        lifted = session.scalars(delete(Silence).filter_by(app_id=app.id, feature=feature).returning(Silence.id)).all()
+        if feature is not None and (duration or not lifted):
+            check_feature(app, label_sets_in_use(session, app.id)[0], feature)
+        until = now + _bounded(duration)
         session.add(Silence(app_id=app.id, feature=feature, until=until))
-    return until.isoformat(timespec="seconds")
+        event = ("silenced", f"until {_shown(until)}") if duration else ("silence lifted", "")
+        for incident in session.scalars(select(StoredIncident).filter_by(app_id=app.id).where(IS_OPEN)).all():
+            if feature in (None, *incident.facts["features"]):
+                note(session, incident, event[0], now, f"{feature or 'the whole app'} {event[1]}".strip(), by)
+    return _shown(until)
+
+
+def silences_of(session: Session, app_id: int) -> list[dict[str, Any]]:
+    current = select(Silence).where(Silence.app_id == app_id, Silence.until > database_time(session))
+    return [{"feature": e.feature, "until": _shown(e.until)} for e in session.scalars(current.order_by(Silence.until))]
+
+
+def check_feature(app: App, label_set: LabelSet, feature: str) -> None:
+    names = [each["name"] for each in label_set.features]
+    if feature not in (*names, *CATCH_ALLS):
+        raise NotFoundError(f"{app.name} has no feature named {feature!r}; its features are: {', '.join(names)}")
+
+
+def described(incident: StoredIncident, app_name: str) -> dict[str, Any]:
+    if incident.facts.get("ending") == Ending.FALSE:
+        state = "false"
+    elif not incident.live:
+        state = "not paged"
+    elif incident.resolved_at:
+        state = "resolved"
+    else:
+        state = "acknowledged" if incident.acknowledged_until else "open" if incident.paged_at else "silenced"
+    times = {name: getattr(incident, name) for name in ("paged_at", "acknowledged_until", "resolved_at")}
+    shown = {name: at and _shown(at) for name, at in times.items()}
+    return {"id": str(incident.id), "app": app_name, "state": state} | shown | incident.facts
+
+
+def _held(session: Session, id_prefix: str) -> tuple[StoredIncident, App, datetime]:
+    """Once no pass of the detector can overwrite a change to it."""
+    incident = _find(session, id_prefix)
+    lock(session, Lock.WATCH, incident.app_id)
+    session.refresh(incident)
+    return incident, session.get_one(App, incident.app_id), database_time(session)
+
+
+def _refuse_if_resolved(incident: StoredIncident) -> None:
+    if incident.resolved_at:
+        raise BadInputError(f"incident {incident.id} is already resolved")
 
 
 def _bounded(duration: timedelta) -> timedelta:
@@ -86,18 +162,12 @@ def _bounded(duration: timedelta) -> timedelta:
 def _find(session: Session, id_prefix: str) -> StoredIncident:
     matches = cast(StoredIncident.id, Text).startswith(id_prefix.lower(), autoescape=True)
     found = session.scalars(select(StoredIncident).where(matches).limit(2)).all()
-    if len(found) != 1:
-        raise BadInputError(f"{'more than one' if found else 'no'} incident's id starts with {id_prefix!a}")
+    if not found:
+        raise NotFoundError(f"no incident's id starts with {id_prefix!a}")
+    if len(found) > 1:
+        raise BadInputError(f"more than one incident's id starts with {id_prefix!a}")
     return found[0]
 
 
-def _described(incident: StoredIncident, app_name: str) -> dict[str, Any]:
-    if not incident.live:
-        state = "not paged"
-    elif incident.resolved_at:
-        state = "resolved"
-    else:
-        state = "acknowledged" if incident.acknowledged_until else "open" if incident.paged_at else "silenced"
-    times = {name: getattr(incident, name) for name in ("paged_at", "acknowledged_until", "resolved_at")}
-    shown = {name: at and at.isoformat(timespec="seconds") for name, at in times.items()}
-    return {"id": str(incident.id), "app": app_name, "state": state} | shown | incident.facts
+def _shown(at: datetime) -> str:
+    return at.isoformat(timespec="seconds")

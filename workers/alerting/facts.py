@@ -12,7 +12,7 @@ from models.records import ALL_COMPLAINTS, CATCH_ALLS, NO_FEATURE
 from workers.alerting.history import Complaints, History, Split
 from workers.alerting.incidents import Incident
 from workers.alerting.periods import HOUR, Ints, moment
-from workers.alerting.series import Series
+from workers.alerting.series import Baseline, Series
 from workers.alerting.spikes import Spike, baseline_after, complaints_in, group_of, strongest_stretch
 
 QUOTES = 3
@@ -30,11 +30,11 @@ def incident_facts(
     """As known at the time `at`. The headline figures are those of its largest named spike."""
     spikes = [each for each in incident.spikes if each.found_at <= at and each.feature in history.features]
     past = [spike for other in others for spike in other.spikes]
-    measured = [(spike, *_measure(history, spike, past, at)) for spike in spikes]
+    measured = [(spike, *measure(history, spike, past, at)) for spike in spikes]
     measured.sort(key=lambda each: (each[0].feature in CATCH_ALLS, each[2] - len(each[1].at)))
     lead, complaints, expected = measured[0]
     newest = int(complaints.at[-1]) if len(complaints.at) else lead.found_at
-    shares = {split: _shares(history, split, complaints.review, lead.onset, newest) for split in Split}
+    shares = {split: shares_by(history, split, complaints.review, lead.onset, newest) for split in Split}
     named = [spike.feature for spike, _, _ in measured if spike.feature not in CATCH_ALLS]
     return {
         "features": named or _commonest_features(history, complaints.review),
@@ -58,11 +58,10 @@ def incident_facts(
     }
 
 
-def _measure(history: History, spike: Spike, past: Sequence[Spike], at: int) -> tuple[Complaints, float]:
+def measure(history: History, spike: Spike, past: Sequence[Spike], at: int) -> tuple[Complaints, float]:
     """The spike's complaints without the ordinary ones that trail it, and how many would be usual."""
     series = Series(history, spike.feature)
-    before = [each for each in past if each.feature == spike.feature and each.found_at < spike.found_at]
-    baseline = replace(baseline_after(before), shortest=1)
+    baseline = usual_baseline(spike, past)
 
     def expected_until(end: int) -> float:
         span = np.array([min(spike.onset - 1, end - HOUR)]), np.array([end])
@@ -77,6 +76,11 @@ def _measure(history: History, spike: Spike, past: Sequence[Spike], at: int) -> 
     return complaints.between(0, end), expected_until(end)
 
 
+def usual_baseline(spike: Spike, past: Sequence[Spike], end: int | None = None) -> Baseline:
+    before = [each for each in past if each.feature == spike.feature and each.found_at < spike.found_at]
+    return replace(baseline_after(before), shortest=1, end=end)
+
+
 def _commonest_features(history: History, reviews: Ints) -> list[str]:
     """The best names for a spike that no single feature showed."""
     counts = Counter({name: int(np.isin(each.review, reviews).sum()) for name, each in history.complaints.items()})
@@ -84,7 +88,7 @@ def _commonest_features(history: History, reviews: Ints) -> list[str]:
     return common[:3] or [NO_FEATURE if counts[NO_FEATURE] > len(reviews) / 2 else ALL_COMPLAINTS]
 
 
-def _shares(history: History, split: Split, reviews: Ints, start: int, end: int) -> list[dict[str, Any]]:
+def shares_by(history: History, split: Split, reviews: Ints, start: int, end: int) -> list[dict[str, Any]]:
     codes = history.codes[split]
     everyone = codes[slice(*history.at.searchsorted([start - 1, end], "right"))]
     return [

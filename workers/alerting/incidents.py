@@ -10,7 +10,7 @@ from models.records import ALL_COMPLAINTS, CATCH_ALLS
 from workers.alerting.endings import end_if_over
 from workers.alerting.history import History
 from workers.alerting.periods import DAY, FOREVER, Events
-from workers.alerting.rises import first_rise, further_rise, stands_out_since
+from workers.alerting.rises import earliest, first_rise, further_rise, rise_after_closing, stands_out_since
 from workers.alerting.series import Explained, Series
 from workers.alerting.spikes import Ending, Spike, complaints_in
 
@@ -27,6 +27,10 @@ class Incident:
     @property
     def found_at(self) -> int:
         return self.spikes[0].found_at
+
+    @property
+    def closed_at(self) -> int | None:
+        return self.spikes[0].closed_at
 
     @property
     def last_spike(self) -> Spike:
@@ -52,6 +56,7 @@ def advance(
         found += follow(series, earlier, since, now, false_pages_per_month)
     for spike in sorted(found, key=lambda each: (each.found_at, each.feature in CATCH_ALLS)):
         if home := next((each for each in reversed(joinable) if _belongs(history, spike, each)), None):
+            spike.closed_at = home.closed_at and max(home.closed_at, spike.found_at)
             home.spikes.append(spike)
         else:
             incidents.append(Incident([spike]))
@@ -78,7 +83,12 @@ def follow(series: Series, known: Sequence[Spike], since: int, now: int, false_p
             end_if_over(series, current, before, now)
             if later and current.end >= later.onset:
                 current.ended_at, current.ending = later.onset, Ending.OVERTAKEN
-            elif further := further_rise(series, current, since, now, false_pages_per_month):
+            elif further := earliest(
+                [
+                    further_rise(series, current, since, now, false_pages_per_month),
+                    rise_after_closing(series, current, before, since, now, false_pages_per_month),
+                ]
+            ):
                 current.ended_at, current.ending = further.found_at, Ending.OVERTAKEN
                 spikes.insert(position, further)
 
@@ -120,7 +130,8 @@ def _belongs(history: History, spike: Spike, incident: Incident) -> bool:
         return False  # a further rise pages again
     if any(each.ending == Ending.SUPERSEDED for each in going_on):
         return True  # the same complaints, under a new label set
-    if incident.spikes[0].feature in CATCH_ALLS and spike.onset <= incident.found_at + _NAMING_SECONDS:
+    named_by = min(incident.found_at + _NAMING_SECONDS, incident.closed_at or FOREVER)
+    if incident.spikes[0].feature in CATCH_ALLS and spike.onset <= named_by:
         return True
     named = [each.feature for each in going_on if each.feature != ALL_COMPLAINTS and each.feature in history.features]
     if not named or spike.feature in CATCH_ALLS:

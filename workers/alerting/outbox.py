@@ -32,7 +32,7 @@ def notice_body(app: str, kind: NoticeType, subject_id: UUID, facts: dict[str, A
         "app": app,
         "features": [],
         "severity": kind.severity,
-        "summary": summary(kind, app, facts),
+        "summary": facts.get("summary") or summary(kind, app, facts),
     }
     return {"type": kind, "timestamp": now.isoformat(), "data": data | facts}
 

@@ -9,6 +9,7 @@ from scipy.special import betainc, betaincinv
 from models.errors import BadInputError
 from workers.alerting.detector import BASELINE
 from workers.alerting.history import History, Split
+from workers.alerting.periods import Ints
 
 _FALSE_VERDICTS = 0.05  # for the release as a whole
 _LEAST_RISE = 1.5
@@ -39,17 +40,21 @@ def release_verdicts(history: History, version: str) -> list[FeatureVerdict]:
     if not len(history.at):
         raise BadInputError("the app has no scored review yet")
     mine = codes == (names.index(version) if version in names else len(names))
-    # A few testers review a version long before most people have it.
-    released = int(np.quantile(history.at[mine], 0.05)) if mine.any() else int(history.at[-1]) + 1
+    released = released_at(history.at[mine]) if mine.any() else int(history.at[-1]) + 1
     before = ~mine & (history.at >= released - BASELINE) & (history.at < released)
     counts = [
         (feature, int(mine[each.review].sum()), int(mine.sum()), int(before[each.review].sum()), int(before.sum()))
         for feature, each in history.complaints.items()
     ]
-    return [FeatureVerdict(each[0], _verdict(*each[1:], len(counts)), *each[1:]) for each in counts]
+    return [FeatureVerdict(each[0], verdict_on(*each[1:], len(counts)), *each[1:]) for each in counts]
 
 
-def _verdict(complaints: int, reviews: int, complaints_before: int, reviews_before: int, features: int) -> Verdict:
+def released_at(review_times: Ints) -> int:
+    """A few testers review a version long before most people have it."""
+    return int(np.quantile(review_times, 0.05))
+
+
+def verdict_on(complaints: int, reviews: int, complaints_before: int, reviews_before: int, features: int) -> Verdict:
     if not reviews or not reviews_before:
         return Verdict.SHORT_OF_EVIDENCE
     usual = (complaints_before + 0.5) / (reviews_before + 1)

@@ -17,6 +17,9 @@ class Ending(StrEnum):
     UNKNOWN = "unknown"
     OVERTAKEN = "overtaken"  # by a further rise, which is a spike of its own
     SUPERSEDED = "superseded"  # its feature left the label set
+    # A person ends an incident, but not its spikes: those are followed in silence, or they would page again at once.
+    BY_HAND = "by hand"
+    FALSE = "false"
 
 
 @dataclass(eq=False)
@@ -30,6 +33,7 @@ class Spike:
     value: str | None = None
     ended_at: int | None = None
     ending: Ending | None = None
+    closed_at: int | None = None  # when a person closed its incident
 
     @property
     def end(self) -> int:

@@ -21,6 +21,7 @@ from workers.alerting.history import History
 from workers.alerting.incidents import Incident, advance, has_spiked_since
 from workers.alerting.outbox import wake_channels
 from workers.alerting.periods import moment, seconds
+from workers.alerting.pictures import incident_picture
 from workers.alerting.sources import SourceHealth, source_health
 from workers.alerting.spikes import Spike
 from workers.alerting.stored_history import CONTEXT, LOOKBACK, load_history, stored_quoter
@@ -53,9 +54,8 @@ def judge(session: Session, app: App, since: datetime, now: datetime) -> bool:
     """Judge what was written from `since` on, and follow the open incidents. False if there are none to tell of."""
     since = max(since, now - LOOKBACK)
     stored, incidents = known_incidents(session, app.id, now - LOOKBACK - CONTEXT)
-    open_onsets = [
-        moment(spike.onset) for each in incidents if not stored[each.id].resolved_at for spike in each.spikes
-    ]
+    followed = [each for each in incidents if not stored[each.id].resolved_at or not each.last_spike.ended_at]
+    open_onsets = [moment(spike.onset) for each in followed for spike in each.spikes]
     label_set = label_sets_in_use(session, app.id)[0]
     sources = source_health(session, app.id, now)
     history = load_history(session, label_set, sources, min([since, *open_onsets]))
@@ -64,8 +64,10 @@ def judge(session: Session, app: App, since: datetime, now: datetime) -> bool:
     for incident in incidents:
         record = stored.get(incident.id)
         if record and record.resolved_at:
+            if incident in followed:  # a person closed it
+                record.spikes = [asdict(spike) for spike in incident.spikes]
             continue
-        if any(spike.feature in history.features for spike in incident.spikes):
+        if is_watched := any(spike.feature in history.features for spike in incident.spikes):
             facts = incident_facts(history, incident, incidents, seconds(now), stored_quoter(session, label_set))
             facts |= _context(label_set, sources, facts["features"], now)
         else:
@@ -75,6 +77,9 @@ def judge(session: Session, app: App, since: datetime, now: datetime) -> bool:
             session.flush()
             _start_timeline(session, record, history, incident.spikes[0], label_set)
         record.spikes = [asdict(spike) for spike in incident.spikes]
+        if is_watched:
+            picture = incident_picture(history, incident, incidents, facts["lead"], seconds(now))
+            record.picture = picture | {"facts": facts, "judged_at": now.isoformat(timespec="seconds")}
         if not record.live:
             is_recent = datetime.fromisoformat(facts["newest_complaint_at"]) > now - LIVE_AGE
             record.live = is_recent or has_spiked_since(
