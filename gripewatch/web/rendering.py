@@ -1,5 +1,6 @@
 """Turns a template into a page. Everything that a template prints is escaped."""
 
+import re
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -11,9 +12,11 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from workers.alerting.notices import span
+from gripewatch.web.highlighting import highlighted
+from workers.alerting.notices import span, topic
 
 STATIC = Path(__file__).with_name("static")
+_TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d)?[+-]\d\d:\d\d)")
 
 
 def render(request: Request, template: str, status_code: int = 200, **context: Any) -> HTMLResponse:
@@ -47,6 +50,14 @@ def _ago(at: datetime | str) -> Markup:
     return Markup('<time datetime="{0}" title="{0}">{1} ago</time>').format(at.isoformat(timespec="seconds"), age)
 
 
+def _with_times(message: str) -> Markup:
+    parts = _TIME.split(message)
+    try:
+        return Markup().join(_when(part) if index % 2 else part for index, part in enumerate(parts))
+    except (ValueError, OverflowError):  # it only looked like a time
+        return Markup.escape(message)
+
+
 def _parsed(at: datetime | str) -> datetime:
     return (datetime.fromisoformat(at) if isinstance(at, str) else at).astimezone(UTC)
 
@@ -67,3 +78,4 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {"when": _when, "ago": _ago, "span": span, "number": _number, "percent": _percent}
+_TEMPLATES.filters |= {"with_times": _with_times, "topic": topic, "highlighted": highlighted, "merged": dict}
