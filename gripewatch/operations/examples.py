@@ -42,6 +42,11 @@ def learn_from(
     """The features to score with, and what happened. Only TARS looks at the unlabelled `reviews`."""
     if learner is Learner.NONE:
         return features, "The examples are not used, as the learner is `none`."
+    # That the examples pass over a feature is no lesson about it: their author may not have looked for it.
+    named = {name for each in examples for name, complains in each.verdicts.items() if complains}
+    if not named:
+        return features, "Nothing was learned: no example complains about a feature."
+    examples = [replace(each, verdicts={k: so for k, so in each.verdicts.items() if k in named}) for each in examples]
     if not isinstance(scorer, EmbeddingScorer):
         from workers.scoring.reference_scorer import ReferenceScorer
         from workers.scoring.tars import tune_on
@@ -51,11 +56,6 @@ def learn_from(
         return features, f"Tuned the entailment model on {len(examples):,} examples; `evaluate` can measure it."
     if len(examples) < FEWEST_EXAMPLES:
         return features, f"Too few examples to learn from: that takes {FEWEST_EXAMPLES}, not {len(examples)}."
-    # That the examples pass over a feature is no lesson about it: their author may not have looked for it.
-    named = {name for each in examples for name, complains in each.verdicts.items() if complains}
-    if not named:
-        return features, "Nothing was learned: no example complains about a feature."
-    examples = [replace(each, verdicts={k: so for k, so in each.verdicts.items() if k in named}) for each in examples]
     others = [Example(each.text, each.rating, {}) for each in reviews if each.text and learner is Learner.TARS]
     learned = learn(scorer, features, examples, Read(others, scorer.read([each.text for each in others])), learner)
     if not learned.is_no_worse:

@@ -91,6 +91,7 @@ def test_tars_learns_a_feature_and_still_serves_one_without_examples(examples):
 
 def test_tars_teaches_the_fast_scorer(examples, monkeypatch):
     monkeypatch.setattr(learning, "_FOLDS", 2)
+    monkeypatch.setattr(learning, "_FEWEST_OTHERS", 30)
     scorer = loaded_scorer(ScorerChoice())
     by_tars, _ = learn_from(scorer, LABELS, examples, Learner.TARS, [Review(text) for text in OTTER[8:12]])
     by_head, _ = learn_from(scorer, LABELS, examples, Learner.HEAD, [])

@@ -16,8 +16,8 @@ from workers.scoring.batches import Batcher
 _MAX_TOKENS = 512
 _TUNED_TOKENS = 160
 _PAIRS_PER_STEP = 12
-_EPOCHS = 2
-_FEWEST_STEPS, _MOST_STEPS = 24, 200
+_EPOCHS = 3
+_MOST_STEPS = 120
 _LEARNING_RATE = 1.5e-3
 
 # Loading takes a moment, and its bar is drawn even into a log.
@@ -60,8 +60,7 @@ class Entailment:
         optimiser = torch.optim.Adam([values.requires_grad_() for values in biases.values()], _LEARNING_RATE)
         chance, ordered = random.Random(0), sorted(lessons, key=lambda lesson: len(lesson[0][0]))
         batches = [ordered[at : at + _PAIRS_PER_STEP] for at in range(0, len(ordered), _PAIRS_PER_STEP)]
-        epochs = max(_EPOCHS, _FEWEST_STEPS // len(batches))
-        steps = [batch for _ in range(epochs) for batch in chance.sample(batches, len(batches))][:_MOST_STEPS]
+        steps = [batch for _ in range(_EPOCHS) for batch in chance.sample(batches, len(batches))][:_MOST_STEPS]
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(steps))
         for batch in tqdm(steps, "Tuning", leave=False, disable=None):
             premises, hypotheses = map(list, zip(*(pair for pair, _ in batch), strict=True))

@@ -8,8 +8,10 @@ from models.records import Example, Feature, ScorerChoice
 from workers.scoring.fitting import Teacher
 from workers.scoring.loading import load_scorer
 from workers.scoring.reference_scorer import ReferenceScorer
+from workers.scoring.synthetic.corpus import ANY_APP, read_corpus
 
 TEACHER_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+_REHEARSED = 16
 _MOST_AGAINST = 4  # for each example, or the pairs of a large label set would be nearly all "no"
 
 
@@ -20,7 +22,16 @@ def tune_on(scorer: ReferenceScorer, features: Sequence[Feature], examples: Sequ
         about = [(feature, True) for feature in features if example.verdicts.get(feature.name)]
         against = [(feature, False) for feature in features if example.verdicts.get(feature.name) is False]
         verdicts.append(about + chance.sample(against, min(len(against), _MOST_AGAINST)))
-    scorer.tune(scorer.read([example.text for example in examples]), verdicts)
+    # Synthetic complaints about other apps' features keep it reading the feature, and not only the text.
+    texts = [example.text for example in examples]
+    taught = [feature for feature in features if any(feature.name in each.verdicts for each in examples)]
+    topics = [
+        each for each in read_corpus().topics if each.kind != ANY_APP and any(s.complains for s in each.sentences)
+    ]
+    for topic in chance.sample(topics, _REHEARSED):
+        texts.append(chance.choice([each.text for each in topic.sentences if each.complains]))
+        verdicts.append([(Feature(topic.names[0], topic.definitions[0]), True), (chance.choice(taught), False)])
+    scorer.tune(scorer.read(texts), verdicts)
 
 
 def tars_teacher(features: Sequence[Feature], examples: Sequence[Example]) -> Teacher:
