@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, union
 
 from gripewatch.operations.first_use.label_sets import GENERAL, guess_kind, kinds, starter_features
 from models.database import transaction
@@ -21,7 +21,7 @@ from workers.scoring.synthetic.corpus import read_corpus
 
 MOST_PROPOSALS = 10
 _MOST_DRAFTED = 25
-_NEWEST_STRAYS = 1500
+_NEWEST = 1000
 
 
 def discover_in_reviews(reviews: Iterable[Review], features: Sequence[Feature]) -> list[dict[str, Any]]:
@@ -30,13 +30,14 @@ def discover_in_reviews(reviews: Iterable[Review], features: Sequence[Feature]) 
 
 
 def discover_in_app(app_name: str) -> list[dict[str, Any]]:
-    """The same, from its newest complaints that fit no feature. It takes a few seconds."""
+    """The same, from its newest complaints, and more of those that fit no feature. It takes a few seconds."""
     with transaction() as session:
         label_set, *pending = label_sets_in_use(session, app_named(session, app_name).id)
-        strays = select(StoredComplaint.review_id).filter_by(label_set_id=label_set.id, feature=NO_FEATURE)
-        strays = strays.order_by(StoredComplaint.counted_at.desc()).limit(_NEWEST_STRAYS)
+        complaints = select(StoredComplaint.review_id).filter_by(label_set_id=label_set.id)
+        complaints = complaints.order_by(StoredComplaint.counted_at.desc())
+        chosen = union(complaints.limit(_NEWEST), complaints.filter_by(feature=NO_FEATURE).limit(_NEWEST))
         query = select(func.left(StoredReview.text, MOST_CHARACTERS), StoredReview.rating)
-        rows = session.execute(query.where(StoredReview.id.in_(strays)).order_by(StoredReview.id)).all()
+        rows = session.execute(query.where(StoredReview.id.in_(chosen)).order_by(StoredReview.id)).all()
     # A feature that was just added is not proposed again while its history is rescored.
     features = [label_set, *pending][-1].feature_records()
     return discover_in_reviews((Review(text, rating=stars) for text, stars in rows), features)

@@ -25,7 +25,7 @@ class _Plan(NamedTuple):
     tokens: int  # what two cores can verify in about half a minute without bfloat16
 
 
-_ENGLISH = _Plan("cross-encoder/nli-MiniLM2-L6-H768", 10, 40_000)
+_ENGLISH = _Plan("cross-encoder/nli-MiniLM2-L6-H768", 12, 40_000)
 _OTHER_LANGUAGES = _Plan("MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", 8, 16_000)
 
 loaded_verifier = lru_cache(maxsize=1)(Verifier)
@@ -44,7 +44,7 @@ def describe(texts: Iterable[str], baseline_texts: Iterable[str], config: Insigh
         return Comparison(remark=f"Too few reviews to compare: {counts}. Each side needs {FEWEST_REVIEWS}.")
     english = is_mostly_english(reviews)
     plan = _ENGLISH if english else _OTHER_LANGUAGES
-    seen, seen_of_baseline = (min(len(side) // 2, _MOST_TO_PROPOSE_ON) for side in (reviews, baseline))
+    seen, seen_of_baseline = _to_propose_on(reviews), _to_propose_on(baseline)
 
     statements: list[Statement] = []
     if config.proposer:
@@ -64,6 +64,11 @@ def describe(texts: Iterable[str], baseline_texts: Iterable[str], config: Insigh
         if found := significant(trial):
             return Comparison([replace(each, text=_not_as_a_review(each.text, reviews)) for each in found])
     return Comparison(remark="Nothing stands out from the baseline.")
+
+
+def _to_propose_on(side: list[str]) -> int:
+    """Half of a few reviews, and a third of many: it takes more to prove a difference than to notice it."""
+    return min(len(side) // 2, max(len(side) // 3, 30), _MOST_TO_PROPOSE_ON)
 
 
 def _not_as_a_review(statement: str, reviews: Iterable[str]) -> str:

@@ -22,7 +22,15 @@ _PHRASE_BONUS = 0.3
 @dataclass(frozen=True, slots=True)
 class Statement:
     text: str
-    phrase: str = ""  # the reviews' own words that it is built on, if any
+    phrase: str = ""  # words that the reviews which entail it are likely to use
+    promise: float = 1  # how likely its proposer thinks it to hold
+    seeds: tuple[str, ...] = ()  # passages that its proposer saw entail it
+    is_vague: bool = False
+
+    def is_named_in(self, text: str) -> bool:
+        """Whether the text uses its phrase, perhaps with another ending."""
+        stem = re.escape(self.phrase.removesuffix("s"))
+        return re.search(rf"\b{stem}(e?s|ed|ing)?\b", text, re.IGNORECASE) is not None
 
 
 class Index:
@@ -37,12 +45,13 @@ class Index:
 
     def nearest(self, statements: Sequence[Statement]) -> tuple[Vectors, NDArray[np.int64]]:
         """Statements by reviews: the likeness of the review's nearest passage, and that passage's index."""
-        likeness = self._embed([each.text for each in statements]) @ self._vectors.T
-        for row, statement in zip(likeness, statements, strict=True):
+        queries = self._embed([each.text for each in statements])
+        likeness = queries @ self._vectors.T
+        for row, query, statement in zip(likeness, queries, statements, strict=True):
+            if statement.seeds:  # they bridge a gap in wording or in language
+                np.maximum(row, self._vectors @ (query + unit(self._embed(statement.seeds).sum(axis=0))) / 2, out=row)
             if statement.phrase:
-                # Its last word may have another ending.
-                pattern = re.compile(rf"\b{re.escape(statement.phrase.removesuffix('s'))}\w?\w?\b", re.IGNORECASE)
-                row += [_PHRASE_BONUS if pattern.search(text) else 0 for text in self.texts]
+                row += [_PHRASE_BONUS if statement.is_named_in(text) else 0 for text in self.texts]
         best = np.array([np.lexsort((-row, self._owners))[self._starts] for row in likeness])
         return np.take_along_axis(likeness, best, axis=1), best
 

@@ -23,6 +23,7 @@ _CLAUSE = re.compile(r"(?:[\w'’ -]|(?<=\d)\.(?=\d))+")
 _WORD = re.compile(r"\w+(?:['’.-]\w+)*")
 _EMPTY_WORDS = frozenset(re.sub("#.*", "", Path(__file__).with_name("empty_words.txt").read_text("utf-8")).split())
 _BEFORE_NOUNS = re.compile("the|an?|my|y?our|no|of|for|in|on|with|about|from|new|these|those|m?any|more")
+_BEFORE_VERBS = re.compile(r"\w+n'?t|cannot|can|not|to|will|i|you|they|we|never|please")
 _JOINING_WORDS = re.compile("an?|and|but|for|i|in|is|it|my|of|on|or|that|the|to|with")
 
 
@@ -36,7 +37,9 @@ class _Use(NamedTuple):
 class Phrase:
     text: str  # as it is most often spelled
     texts: frozenset[int]  # the positions of those that use it
-    is_noun: bool  # as far as the English words before it tell
+    keyness: float
+    is_noun: bool  # these three as far as the English words before it tell
+    is_verb: bool
     takes_article: bool
 
     @property
@@ -56,8 +59,8 @@ def key_phrases(texts: Sequence[str], others: Sequence[str], most: int) -> list[
     elsewhere = Counter(words for text in others for words in {each for each, _ in _phrases(text)} & uses.keys())
     here = np.array([len(found) for found in uses_here.values()])
     scores = keyness(here, len(texts), np.array([elsewhere[words] for words in uses_here]), len(others))
-    ranked = [words for score, words in sorted(zip(-scores, uses_here, strict=True)) if -score > _LEAST_KEYNESS]
-    ranked = ranked[: 40 * most]
+    best = sorted(zip(scores.tolist(), uses_here, strict=True), reverse=True)[: 40 * most]
+    ranked = {words: score for score, words in best if score > _LEAST_KEYNESS}
 
     chosen: dict[Words, Phrase] = {}
     for words in ranked:
@@ -67,7 +70,7 @@ def key_phrases(texts: Sequence[str], others: Sequence[str], most: int) -> list[
         longer = [each for each in ranked if len(uses[each]) >= enough and set(words) <= set(each)]
         words = max(longer, key=len)
         if not any(_stems(words) & _stems(each) for each in chosen):
-            chosen[words] = _phrase(uses[words])
+            chosen[words] = _phrase(uses[words], ranked[words])
     return list(chosen.values())
 
 
@@ -87,6 +90,10 @@ def commonest_saying(phrase: Phrase, texts: Sequence[str]) -> str:
     enough = max(_FEWEST_USES, _SHARE_TO_SAY * len(phrase.texts))
     shared = [(run.count(" "), count, run) for run, count in runs.items() if count >= enough]
     return max(shared)[2] if shared else phrase.text
+
+
+def telling_stems(text: str) -> set[str]:
+    return _stems(tuple(word for word in _WORD.findall(text.lower()) if word not in _EMPTY_WORDS))
 
 
 def keyness(here: np.ndarray, of_here: int, there: np.ndarray, of_there: int) -> np.ndarray:
@@ -115,14 +122,15 @@ def _phrases(text: str) -> Iterator[tuple[Words, _Use]]:
                 yield tuple(words[start:end]), use
 
 
-def _phrase(uses: dict[int, _Use]) -> Phrase:
+def _phrase(uses: dict[int, _Use], keyness: float) -> Phrase:
     inside = [use for use in uses.values() if use.before]
     spellings = Counter(use.spelling for use in inside) or Counter(use.spelling.lower() for use in uses.values())
     text = spellings.most_common(1)[0][0]
-    is_name = not text.islower() and not text.isupper()
+    is_name = text != text.lower() and not text.isupper()
     is_marked = sum(use.is_whole for use in inside if _BEFORE_NOUNS.fullmatch(use.before)) > len(inside) / 5
     takes_article = sum(use.before in ("the", "my", "new") for use in inside) > len(inside) / 3
-    return Phrase(text, frozenset(uses), is_name or is_marked, takes_article and not is_name)
+    is_verb = sum(_BEFORE_VERBS.fullmatch(use.before) is not None for use in inside) > len(inside) / 3
+    return Phrase(text, frozenset(uses), keyness, is_name or is_marked, is_verb, takes_article and not is_name)
 
 
 def _stems(words: Words) -> set[str]:

@@ -1,20 +1,21 @@
 """The default proposer. It needs no generative model: it picks from written statements, and fills in frames."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from workers.insight.index import Index, Statement
 from workers.insight.phrases import Phrase, commonest_saying, key_phrases, keyness
-from workers.insight.verifier import Verifier
-from workers.scoring.encoder import Vectors
+from workers.insight.verifier import ENTAILED, Verifier
 
 _LIKENESS_BARS = np.array([0.4, 0.5, 0.6, 0.7])
-_TRIAL_PASSAGES = 5
-_LEAST_SUPPORT = 0.1
+_TRIAL_PASSAGES = 6
 _LEAST_KEYNESS = 1
 # Each frame, and words that suggest it.
 _FRAMES = {
@@ -30,68 +31,86 @@ _FRAMES = {
     "Users do not like {it}": r"hate|n't like|not like|ugly|annoying|terrible|horrible|awful",
     "Users like {it}": r"\b(love|great|thank)",
 }
-_SAYS_WHAT_HAPPENS = re.compile(r"(\w+n't|cannot|not|no|never|keeps?|stopped|too) |\w+ (out|off|up|down)$")
+_SINGULAR, _PLURAL = {"is": "is", "does": "does"}, {"is": "are", "does": "do"}
+_SAYS_WHAT_HAPPENS = re.compile(r"\b(\w+n't|cannot|not|no|never|keeps?|stopped|too|is|are|was|gets?) \w")
 _FRAMES_TRIED = 3
-_VAGUE_FRAME, _VAGUE_WEIGHT = "There is a problem with {it}", 0.05
+_LEAST_SHARE_OF_CUES = 0.15
+_NEAR_TIE = 0.05
+_ANY_COMPLAINT = "Users complain about {it}"
 
 
 def propose(reviews: Index, baseline: Index, verifier: Verifier, most: int, english: bool) -> list[Statement]:
-    """Half are built on the reviews' own phrases, so that a fault that nobody foresaw is named too."""
+    """Some are built on the reviews' own phrases, so that a fault that nobody foresaw is named too."""
     phrases = key_phrases(reviews.reviews, baseline.reviews, most // 2)
-    framed = [found for phrase in phrases if (found := _best_wording(phrase, reviews, verifier, english))]
-    return framed + _written(reviews, baseline, verifier, most - len(framed))
+    found = [each for phrase in phrases for each in _about(phrase, reviews, verifier, english)]
+    found += _written(reviews, baseline, verifier, most, english)
+    return sorted({each.text: each for each in found}.values(), key=lambda each: -each.promise)[:most]
 
 
-def _written(reviews: Index, baseline: Index, verifier: Verifier, most: int) -> list[Statement]:
-    """Those that more passages resemble here than in the baseline; of them, those that the nearest entail."""
+def _written(reviews: Index, baseline: Index, verifier: Verifier, most: int, english: bool) -> list[Statement]:
+    """Those that more passages resemble here than in the baseline, and that the nearest of them entail."""
     statements = written_statements()
-    (here, nearest), (there, _) = reviews.nearest(statements), baseline.nearest(statements)
+    bare = [Statement(each.text) for each in statements]
+    (here, nearest), (there, _) = reviews.nearest(bare), baseline.nearest(bare)
     counts = [(each[..., None] > _LIKENESS_BARS).sum(axis=1) for each in (here, there)]
     scores = keyness(counts[0], here.shape[1], counts[1], there.shape[1]).max(axis=1)
-    likely = [index for index in np.argsort(-scores, kind="stable")[: 2 * most] if scores[index] > _LEAST_KEYNESS]
-    trials = [nearest[index, np.argsort(-here[index])[:_TRIAL_PASSAGES]] for index in likely]
-    support = _support(verifier, [statements[i] for i in likely], [[reviews.texts[at] for at in t] for t in trials])
-    best = np.argsort(-support * scores[likely])
-    return [statements[likely[at]] for at in best if support[at] > _LEAST_SUPPORT][:most]
+    # "No connection" half entails that calls do not connect, but another statement is much more like it.
+    is_closest = (here >= here.max(axis=0) - _NEAR_TIE) & (here > _LIKENESS_BARS[0])
+    scores[is_closest.sum(axis=1) < np.maximum(counts[0][:, 0] / 10, 1)] = 0
+
+    found = []
+    for at in np.argsort(-scores, kind="stable")[:most]:
+        statement = replace(statements[at], promise=float(scores[at]))
+        passages = [reviews.texts[passage] for passage in nearest[at, np.argsort(-here[at])[:_TRIAL_PASSAGES]]]
+        is_named = not english or not statement.phrase or sum(map(statement.is_named_in, passages)) > 1
+        if statement.promise > _LEAST_KEYNESS and is_named:
+            found += _supported([statement], passages, verifier)
+    return found
 
 
-def _best_wording(phrase: Phrase, reviews: Index, verifier: Verifier, english: bool) -> Statement | None:
+def _about(phrase: Phrase, reviews: Index, verifier: Verifier, english: bool) -> list[Statement]:
+    """What is most often said of a phrase; and, should that not hold, just that it is complained about."""
     _, nearest = reviews.nearest([Statement(phrase.text, phrase.text)])
     passages = [reviews.texts[nearest[0, at]] for at in sorted(phrase.texts)]
-    saying = commonest_saying(phrase, reviews.reviews)
-    if english and phrase.is_noun:
-        weights = _framed(phrase, passages)
-    elif saying.count(" ") >= 2 or (english and _SAYS_WHAT_HAPPENS.match(saying)):
-        weights = {f"Users say “{saying}”": 1}
-    elif not english:
-        weights = {_VAGUE_FRAME.format(it=f"“{phrase.text}”"): 1}
+    is_noun, saying = english and phrase.is_noun, commonest_saying(phrase, reviews.reviews)
+    if is_noun:
+        shares = _framed(phrase, passages)
     else:
-        return None
-    statements = [Statement(text, phrase.text) for text in weights]
-    support = _support(verifier, statements, [passages[:_TRIAL_PASSAGES]] * len(statements))
-    merit = np.where(support > _LEAST_SUPPORT, support * list(weights.values()), 0)
-    return statements[int(merit.argmax())] if merit.any() else None
+        is_telling = _SAYS_WHAT_HAPPENS.search(saying) if english else saying.count(" ") > 1
+        shares = {f"Users say “{saying}”": 1} if is_telling else {}
+        action = saying[max(saying.find(phrase.text.lower()), 0) :]
+        if english and phrase.is_verb and " " in action:
+            shares[f"Users cannot {action}"] = 1
+    wordings = [Statement(text, phrase.text, phrase.keyness * share**0.5) for text, share in shares.items()]
+    exact = sorted(_supported(wordings, passages, verifier), key=lambda each: -each.promise)[:1]
+    if english and phrase.is_verb:
+        return exact
+    subject = phrase.as_noun if is_noun else f"“{phrase.text}”"
+    vague = Statement(_ANY_COMPLAINT.format(it=subject), phrase.text, phrase.keyness, is_vague=True)
+    return exact + _supported([vague], passages, verifier)
 
 
 def _framed(phrase: Phrase, passages: Sequence[str]) -> dict[str, float]:
     """A few statements about a noun, each with the share of its passages that suggest it."""
-    shares = {}
+    is_plural = phrase.text.endswith("s") and not phrase.text.endswith(("ss", "us"))
+    gaps = {"it": phrase.as_noun, "bare": phrase.text} | (_PLURAL if is_plural else _SINGULAR)
+    shares = Counter[str]()
     for frame, cue in _FRAMES.items():
         pattern = re.compile(cue.replace("{it}", re.escape(phrase.text)), re.IGNORECASE)
-        shares[frame] = sum(pattern.search(text) is not None for text in passages) / len(passages)
-    likely = sorted(filter(shares.get, shares), key=lambda frame: -shares[frame])[:_FRAMES_TRIED]
-    is_plural = phrase.text.endswith("s") and not phrase.text.endswith(("ss", "us"))
-    verbs = {"is": "are", "does": "do"} if is_plural else {"is": "is", "does": "does"}
-    weights = {_capitalised(each.format(it=phrase.as_noun, bare=phrase.text, **verbs)): shares[each] for each in likely}
-    return weights | {_VAGUE_FRAME.format(it=f"“{phrase.text}”"): _VAGUE_WEIGHT}
+        shares[_capitalised(frame.format_map(gaps))] = sum(pattern.search(text) is not None for text in passages)
+    likely = {text: count / len(passages) for text, count in shares.most_common(_FRAMES_TRIED)}
+    return {text: share for text, share in likely.items() if share >= _LEAST_SHARE_OF_CUES}
 
 
-def _support(verifier: Verifier, statements: Sequence[Statement], trials: Sequence[Sequence[str]]) -> Vectors:
-    """Each statement's mean chance of entailment by its own passages, of which all have as many."""
-    chances = verifier.chances(
-        [(text, each.text) for each, own in zip(statements, trials, strict=True) for text in own]
-    )
-    return chances.reshape(len(statements), -1).mean(axis=1) if statements else chances
+def _supported(statements: Sequence[Statement], passages: Sequence[str], verifier: Verifier) -> list[Statement]:
+    """Those that some of the first few passages entail. Their promise is weighed by how many do."""
+    passages = passages[:_TRIAL_PASSAGES]
+    chances = verifier.chances([(text, each.text) for each in statements for text in passages])
+    return [
+        replace(each, promise=each.promise * float(row.mean()) ** 0.5, seeds=tuple(compress(passages, row >= ENTAILED)))
+        for each, row in zip(statements, chances.reshape(-1, len(passages)), strict=True)
+        if row.max() >= ENTAILED
+    ]
 
 
 def _capitalised(text: str) -> str:
@@ -102,4 +121,4 @@ def _capitalised(text: str) -> str:
 @cache
 def written_statements() -> list[Statement]:
     lines = Path(__file__).with_name("statements.txt").read_text("utf-8").splitlines()
-    return [Statement(line) for line in lines if not line.startswith("#")]
+    return [Statement(line.replace("*", ""), "".join(line.split("*")[1:2])) for line in lines if line[0] != "#"]

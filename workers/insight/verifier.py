@@ -10,6 +10,8 @@ from models.errors import ModelError
 from workers.insight.runtime import LeanModel
 from workers.scoring.encoder import Vectors
 
+ENTAILED = 0.3  # these models are strict: unrelated text seldom gets a tenth
+
 _MAX_TOKENS = 96
 _OWN_VOICE = {"Users are": "I am", "Users": "I", "their": "my"}
 
@@ -43,6 +45,7 @@ class Verifier:
 def _as_hypothesis(statement: str) -> str:
     """A review speaks for its writer alone, so it entails "I want it back" and not "Users want it back"."""
     statement = re.sub(r"^Users (say|report) (that )?", "", statement)
+    statement = re.sub(r"^Users complain about", "There is a problem with", statement)
     statement = re.sub(r"^Users( are)?\b|\btheir\b", lambda found: _OWN_VOICE[found[0]], statement)
     statement = re.sub("[“”]", "", statement)
     return f"{statement[:1].upper()}{statement[1:]}."

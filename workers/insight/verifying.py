@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from workers.insight.index import Index, Statement
-from workers.insight.verifier import Verifier
+from workers.insight.verifier import ENTAILED, Verifier
 from workers.scoring.embedding_scorer import EmbeddingScorer
 
 _BLOCK = 350
 _STEP = 10
-_LEAST_LIKENESS = 0.35
-_LEAST_CHANCE = 0.3
+_LEAST_LIKENESS = 0.4
 
 _Evidence = dict[int, tuple[float, str]]  # by review: the chance of entailment, and the passage
 
@@ -73,7 +72,7 @@ def _search(statements: Sequence[Statement], index: Index, verifier: Verifier, t
         pairs = [(index.texts[nearest[number, review]], statements[number].text) for number, review in asked]
         fruitful = set()
         for (number, review), (passage, _), chance in zip(asked, pairs, verifier.chances(pairs), strict=True):
-            if chance >= _LEAST_CHANCE:
+            if chance >= ENTAILED:
                 evidence[number][review] = float(chance), passage
                 fruitful.add(number)
         if verifier.tokens_read > token_limit:
