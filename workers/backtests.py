@@ -16,12 +16,13 @@ from models.tables.apps import App, LabelSet, LabelSetState, label_sets_in_use
 from models.tables.backtests import Backtest
 from models.tables.scores import Score, ScoreState
 from producers.celery_app import Queue, Task, send
-from workers.alerting.periods import DAY
+from workers.alerting.history import History
+from workers.alerting.periods import DAY, moment
 from workers.alerting.replay import Replay, replay_app
 
 _RESEND_AFTER = timedelta(minutes=2)
 _MAX_ATTEMPTS = 3
-_MOST_DAYS_DRAWN = 3660
+_MOST_BARS = 130
 
 # Reviews written since it was asked for do not hold it up, or a busy app would never get one.
 AWAITS_SCORES = exists().where(
@@ -64,14 +65,24 @@ def _name_and_version(session: Session, app_id: int) -> tuple[str, int]:
 
 def _result(replay: Replay) -> dict[str, Any]:
     complaints = replay.history.complaints
-    first, last = (replay.history.at[[0, -1]] // DAY).tolist()
-    first = max(first, last - _MOST_DAYS_DRAWN)
-    days = complaints[ALL_COMPLAINTS].at // DAY - first
     counts = Counter({feature: len(each.at) for feature, each in complaints.items() if feature != ALL_COMPLAINTS})
     more = {
         "rivals": {name: len(pages) for name, pages in replay.rivals.items()},
         "complaints": [{"feature": feature, "complaints": count} for feature, count in counts.most_common()],
-        "daily": {"from": first * DAY, "complaints": np.bincount(days[days >= 0], minlength=last - first + 1).tolist()},
+        "chart": _chart(replay.history),
     }
     result: dict[str, Any] = orjson.loads(orjson.dumps(replay.report() | more))
     return result
+
+
+def _chart(history: History) -> dict[str, Any]:
+    """Complaints of all kinds, and reviews, in bars of whole days."""
+    first, last = (history.at[[0, -1]] // DAY).tolist()
+    days = (last - first) // _MOST_BARS + 1
+    edges = np.arange(first, last + days + 1, days) * DAY
+    return {
+        "step_seconds": days * DAY,
+        "starts": [moment(each) for each in edges[:-1].tolist()],
+        "observed": np.histogram(history.complaints[ALL_COMPLAINTS].at, edges)[0].tolist(),
+        "reviews": np.histogram(history.at, edges)[0].tolist(),
+    }

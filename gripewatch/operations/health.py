@@ -4,16 +4,19 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from pydantic import TypeAdapter
 from redis import RedisError
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from gripewatch.operations.channel_health import ChannelHealth, channel_health
+from gripewatch.operations.paging import cut, key_in
 from gripewatch.operations.status import status
 from models.addresses import Address
 from models.database import database_time, transaction
 from models.records import LIVE_AGE
-from models.tables.apps import App, Channel, LabelSet, app_named, label_sets_in_use, users_apps
-from models.tables.incidents import Delivery, DeliveryState, StoredIncident
+from models.tables.apps import App, LabelSet, app_named, label_sets_in_use, users_apps
+from models.tables.incidents import StoredIncident
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState
 from models.tables.totals import SCORINGS, totals
@@ -21,18 +24,6 @@ from producers.celery_app import Queue, redis_client
 
 _LAST_IN_LINE = 200
 _EXCERPT = 200
-
-
-@dataclass(frozen=True)
-class ChannelHealth:
-    name: str
-    type: str
-    apps: list[str]
-    waiting: int
-    failed: int
-    oldest_waiting_seconds: float
-    last_sent_at: datetime | None
-    error: str | None  # the latest, unless a notice has got through since
 
 
 @dataclass(frozen=True)
@@ -52,6 +43,12 @@ class FailedReview:
     error: str | None
 
 
+@dataclass(frozen=True)
+class FailedReviews:
+    reviews: list[FailedReview]
+    next_cursor: str | None
+
+
 def health() -> Health:
     current = status()
     if "postgres" in current["missing"]:
@@ -60,19 +57,21 @@ def health() -> Health:
         now, apps = database_time(session), users_apps(session)
         by_name = {app.name: app for app in apps}
         detailed = [each | _progress(session, by_name[each["name"]], now) for each in current["apps"]]
-        channels, flower_url = _channels(session, apps, now), Address.FLOWER.recorded(session)
+        channels, flower_url = channel_health(session, apps, now), Address.FLOWER.recorded(session)
     return Health(current["ready"], current["missing"], _queue_depths(), detailed, channels, flower_url)
 
 
-def failed_reviews(name: str, after: int, limit: int) -> list[FailedReview]:
+def failed_reviews(name: str, limit: int, cursor: str | None = None) -> FailedReviews:
     """In the order of their ids."""
+    after = key_in(cursor, TypeAdapter(int)) if cursor else 0
     with transaction() as session:
         active = label_sets_in_use(session, app_named(session, name).id)[0]
         text = select(func.left(StoredReview.text, _EXCERPT)).where(StoredReview.id == Score.review_id)
         failed = select(Score.review_id, text.scalar_subquery(), Score.error).where(
             Score.label_set_id == active.id, Score.state == ScoreState.FAILED, Score.review_id > after
         )
-        return [FailedReview(*row) for row in session.execute(failed.order_by(Score.review_id).limit(limit))]
+        found = [FailedReview(*row) for row in session.execute(failed.order_by(Score.review_id).limit(limit + 1))]
+    return FailedReviews(*cut(found, limit, lambda review: review.id))
 
 
 def _queue_depths() -> dict[str, int]:
@@ -101,32 +100,3 @@ def _longest_wait(session: Session, label_set: LabelSet, in_queue: ColumnElement
     waiting = select(arrival).where(Score.label_set_id == label_set.id, Score.state == ScoreState.WAITING, in_queue)
     first = min(session.scalars(waiting.order_by(Score.counted_at).limit(_LAST_IN_LINE)), default=now)
     return max(now - max(first, label_set.created_at), timedelta())
-
-
-def _channels(session: Session, apps: list[App], now: datetime) -> list[ChannelHealth]:
-    is_waiting = Delivery.state == DeliveryState.WAITING
-    figures = select(
-        func.count().filter(is_waiting),
-        func.count().filter(Delivery.state == DeliveryState.FAILED),
-        func.min(Delivery.created_at).filter(is_waiting),
-        func.max(Delivery.sent_at),
-    )
-    channels = []
-    for channel in session.scalars(select(Channel).order_by(Channel.name)).all():
-        mine = Delivery.channel == channel.name
-        users = [
-            app.name for app in apps if not app.paused and any(s["channel"] == channel.name for s in app.subscriptions)
-        ]
-        waiting, failed, oldest, sent_at = session.execute(figures.where(mine)).one()
-        if not users and not waiting:
-            continue  # it has left the config
-        is_current = is_waiting | (Delivery.due_at > (sent_at or Delivery.created_at))
-        errors = select(Delivery.error).where(mine, Delivery.error.is_not(None), is_current)
-        error = session.scalar(
-            errors.where(Delivery.state != DeliveryState.SKIPPED).order_by(Delivery.id.desc()).limit(1)
-        )
-        wait = (now - (oldest or now)).total_seconds()
-        channels.append(
-            ChannelHealth(channel.name, channel.settings["type"], users, waiting, failed, wait, sent_at, error)
-        )
-    return channels

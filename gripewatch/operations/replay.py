@@ -10,9 +10,6 @@ from producers.sightings import Origin, sighting_of
 from workers.alerting.facts import Quoter
 from workers.alerting.history import ComplaintColumns, History, ReviewColumns, SourceState, copy_key
 from workers.alerting.periods import FOREVER, Periods, seconds
-from workers.alerting.replay import Replay as Replay
-from workers.alerting.replay import replay as replay
-from workers.alerting.replay import replay_app as replay_app
 from workers.dating import dated_complaints
 
 Score = Callable[[Sequence[tuple[str, int | None]]], list[Finding]]

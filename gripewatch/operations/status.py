@@ -14,6 +14,7 @@ from gripewatch.stack.liveness import living_roles
 from gripewatch.stack.process_file import recorded_processes
 from gripewatch.stack.roles import Role
 from models.database import database_time, transaction
+from models.records import SourceName
 from models.settings import settings
 from models.tables.apps import App, app_named, label_sets_in_use, users_apps
 from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert, StoredIncident
@@ -78,7 +79,11 @@ def _app_status(session: Session, app: App, counts: Counter[tuple[str, int]], no
     alerts = (
         select(MonitoringAlert.message).filter_by(app_id=app.id, cleared_at=None).order_by(MonitoringAlert.raised_at)
     )
-    is_judged = any(each["state"] in ("watched", "stale") for each in sources)
+    # With its history in place, the pushed feed is judged from its first push.
+    is_judged = any(
+        each["state"] in ("watched", "stale") or (each["name"], each["state"]) == (SourceName.PUSHED, "history only")
+        for each in sources
+    )
     return {
         "name": app.name,
         "reviews": reviews,
@@ -105,7 +110,7 @@ def _source_status(session: Session, app: App, source: SourceHealth, now: dateti
     elif is_warming_up(session, app.id, source, now):
         state = "warming up"
     else:
-        state = "watched" if source.polls or source.coverage[-1][1] is None else "history only"
+        state = "watched" if source.polls or source.last_pushed_at else "history only"
     polls = [
         {name: _plain(value) for name, value in asdict(poll).items() if name not in ("source", "source_id")}
         for poll in source.polls

@@ -1,12 +1,15 @@
 import json
+import os
 import signal
 import socket
 import stat
+import subprocess
 
+import httpx
 import psutil
 import pytest
 
-from tests.running import Stack, free_port, gripewatch
+from tests.running import PROGRAM, Stack, free_port, gripewatch
 from tests.support import wait_until
 
 REVIEW = {"text": "It crashes", "created_at": "2026-03-01T12:00:00Z"}
@@ -98,3 +101,18 @@ def test_the_demo_pages_and_stops(tmp_path):
     assert "complaints about login" in shown.partition("PAGE")[2]
     demo_home = {"GRIPEWATCH_HOME": str(tmp_path / "home" / "demo")}
     assert json.loads(gripewatch("status", "--json", env=demo_home).stdout)["processes"] == []
+
+
+def test_the_demo_ends_with_a_link_that_opens_the_incident_signed_in(tmp_path):
+    env = os.environ | {"GRIPEWATCH_HOME": str(tmp_path / "home"), "GRIPEWATCH_TOKEN": "never shown"}
+    with subprocess.Popen([PROGRAM, "demo"], env=env, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            link = next(line for line in demo.stdout if line.startswith("http")).strip()
+            with httpx.Client(follow_redirects=True, headers={"Accept": "text/html"}) as browser:
+                incident = browser.get(link).raise_for_status()
+        finally:
+            demo.terminate()
+        assert demo.stdout.read() == ""
+    assert incident.url.path.startswith("/incidents/")
+    assert "login" in incident.text
+    assert "never" not in link

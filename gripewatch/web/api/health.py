@@ -1,21 +1,15 @@
 """Whether work is getting through, and a second go for what did not."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from gripewatch.operations.channels import choose, public_url, send_test_notice, stored_channels
-from gripewatch.operations.health import FailedReview, Health, failed_reviews, health
+from gripewatch.operations.health import FailedReviews, Health, failed_reviews, health
 from gripewatch.operations.retrying import retry_failed
+from gripewatch.web.parameters import Cursor, Limit
 
 router = APIRouter(tags=["health"])
-
-
-@dataclass(frozen=True)
-class FailedReviews:
-    reviews: list[FailedReview]
-    next_cursor: str | None
 
 
 @dataclass(frozen=True)
@@ -31,14 +25,9 @@ def get_health() -> Health:
 
 
 @router.get("/apps/{app}/failed-reviews")
-def get_failed_reviews(
-    app: str,
-    cursor: Annotated[str, Query(pattern="^[0-9]{1,18}$", description="The last answer's `next_cursor`")] = "0",
-    limit: Annotated[int, Query(ge=1, le=200)] = 50,
-) -> FailedReviews:
+def get_failed_reviews(app: str, limit: Limit = 25, cursor: Cursor = None) -> FailedReviews:
     """The reviews that could not be scored, and why."""
-    found = failed_reviews(app, int(cursor), limit + 1)
-    return FailedReviews(found[:limit], str(found[limit - 1].id) if len(found) > limit else None)
+    return failed_reviews(app, limit, cursor)
 
 
 @router.post("/apps/{app}/retry")

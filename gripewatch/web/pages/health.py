@@ -14,5 +14,7 @@ _FAILURES_SHOWN = 5
 @router.get("/health")
 def health_page(request: Request) -> Response:
     current = health()
-    failures = {app["name"]: failed_reviews(app["name"], 0, _FAILURES_SHOWN) for app in current.apps if app["failed"]}
+    failures = {
+        app["name"]: failed_reviews(app["name"], _FAILURES_SHOWN).reviews for app in current.apps if app["failed"]
+    }
     return render(request, "health.html", health=current, failures=failures, roles=list(Role))

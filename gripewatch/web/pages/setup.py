@@ -1,5 +1,7 @@
 """The set-up page, and the backtest that it leads to."""
 
+from heapq import nlargest
+
 from fastapi import APIRouter, Request, Response
 
 from gripewatch.operations.backtests import backtest_of
@@ -13,6 +15,7 @@ from workers.alerting.notices import headline
 router = APIRouter()
 
 _INCIDENTS_SHOWN = 50
+_INCIDENTS_MARKED = 5
 _UPLOADS = {"sources": list(SourceName), "max_bytes": MAX_UPLOAD_BYTES}
 
 
@@ -26,6 +29,16 @@ def setup_page(request: Request) -> Response:
 def backtest_page(request: Request, app: str) -> Response:
     backtest = backtest_of(app)
     (status,) = app_statuses(app)
-    latest = backtest.result["incidents"][::-1][:_INCIDENTS_SHOWN] if backtest.result else []
-    shown = {"app": status, "backtest": backtest, "incidents": latest, "headline": headline}
-    return render(request, "backtest.html", app_name=app, uploads=_UPLOADS, **shown)
+    incidents = backtest.result["incidents"] if backtest.result else []
+    largest = nlargest(_INCIDENTS_MARKED, incidents, key=lambda each: each["complaints_in_all"])
+    return render(
+        request,
+        "backtest.html",
+        app_name=app,
+        app=status,
+        backtest=backtest,
+        incidents=incidents[::-1][:_INCIDENTS_SHOWN],
+        marks=[{"at": each["paged_at"], "version": each["lead"]} for each in largest],
+        headline=headline,
+        uploads=_UPLOADS,
+    )
