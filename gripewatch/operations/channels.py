@@ -9,7 +9,7 @@ from sqlalchemy import select
 from models.addresses import Address
 from models.channel_config import ChannelConfig
 from models.database import transaction
-from models.errors import BadInputError
+from models.errors import NotFoundError
 from models.tables.apps import Channel, users_apps
 from workers.alerting.channels.outgoing import Outgoing
 from workers.alerting.channels.registry import channel_config, send_notice
@@ -28,10 +28,10 @@ def stored_channels(only_in_use: bool) -> list[ChannelConfig]:
 
 def choose(channels: Sequence[ChannelConfig], name: str | None) -> list[ChannelConfig]:
     if not channels:
-        raise BadInputError("there is no channel to test; add one under `channels`, and name it in an app")
+        raise NotFoundError("there is no channel to test; add one under `channels`, and name it in an app")
     if chosen := [channel for channel in channels if name in (None, channel.name)]:
         return chosen
-    raise BadInputError(f"there is no channel named {name!a}; the channels are: {', '.join(c.name for c in channels)}")
+    raise NotFoundError(f"there is no channel named {name!a}; the channels are: {', '.join(c.name for c in channels)}")
 
 
 def public_url() -> str | None:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from gripewatch.operations.incidents import IS_OPEN, described, silences_of
 from gripewatch.operations.paging import cut, key_in
-from gripewatch.operations.status import _source_status
+from gripewatch.operations.status import source_status
 from gripewatch.operations.trends import Mover, newest_day, worst_movers
 from models.database import database_time, transaction
 from models.records import LIVE_AGE
@@ -73,7 +73,7 @@ def _at_a_glance(session: Session, app: App, now: datetime) -> AppOverview:
     raised = select(MonitoringAlert.message).filter_by(app_id=app.id, cleared_at=None)
     alerts = list(session.scalars(raised.order_by(MonitoringAlert.raised_at)))
     sources = [
-        _source_status(session, app, each, now)
+        source_status(session, app, each, now)
         # A feed that only a file has filled never goes stale, yet nothing is coming from it.
         | {"is_old": not each.polls and (each.newest_review_at or now) < now - LIVE_AGE}
         for each in source_health(session, app.id, now)

@@ -75,7 +75,7 @@ def _app_status(session: Session, app: App, counts: Counter[tuple[str, int]], no
 
     active, *pending = label_sets_in_use(session, app.id)
     reviews, scores = counts[REVIEWS, app.id], {state: counts[state, active.id] for state in ScoreState}
-    sources = [_source_status(session, app, each, now) for each in source_health(session, app.id, now)]
+    sources = [source_status(session, app, each, now) for each in source_health(session, app.id, now)]
     alerts = (
         select(MonitoringAlert.message).filter_by(app_id=app.id, cleared_at=None).order_by(MonitoringAlert.raised_at)
     )
@@ -102,7 +102,7 @@ def _app_status(session: Session, app: App, counts: Counter[tuple[str, int]], no
     }
 
 
-def _source_status(session: Session, app: App, source: SourceHealth, now: datetime) -> dict[str, Any]:
+def source_status(session: Session, app: App, source: SourceHealth, now: datetime) -> dict[str, Any]:
     if stale_messages(session, app.id, source, now):
         state = "stale"
     elif source.newest_review_at is None and not source.polls:

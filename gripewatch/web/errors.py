@@ -100,6 +100,8 @@ def _refusal(error: Exception) -> _Refusal:
 def _invalid(errors: Sequence[Mapping[str, Any]]) -> _Refusal:
     if errors[0]["type"] == "json_invalid":
         return _Refusal(400, f"the body is not JSON: {errors[0]['ctx']['error']}")
+    if isinstance(errors[0].get("input"), bytes):
+        return _Refusal(415, "send the body with `Content-Type: application/json`")
     faults = [
         Fault(
             index=next((part for part in each["loc"] if isinstance(part, int)), None),

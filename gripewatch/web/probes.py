@@ -1,7 +1,6 @@
 """What monitoring asks."""
 
 from fastapi import APIRouter, HTTPException, Response
-from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from gripewatch.operations.status import database_answers
@@ -24,7 +23,7 @@ def readiness() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 def metrics() -> Response:
     """For Prometheus."""
     return Response(metrics_text(), media_type=CONTENT_TYPE_LATEST)

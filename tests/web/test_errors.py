@@ -49,6 +49,11 @@ def test_an_error_names_its_cause(database, method, path, body, status, field):
     assert 0 < len(error.message) <= 1001
 
 
+def test_json_sent_as_a_form_is_told_what_it_lacks(database):
+    answer = client(TOKEN).post("/api/v1/tokens", data={'{"name": "a"}': ""})
+    assert (answer.status_code, "Content-Type" in answer.text) == (415, True)
+
+
 def test_a_browser_gets_a_page_and_the_name_in_it_stays_text(database):
     answer = client(TOKEN).get("/apps/<img src=x>/backtest", headers=AS_BROWSER)
     assert (answer.status_code, answer.headers["Content-Type"]) == (404, "text/html; charset=utf-8")
@@ -81,28 +86,27 @@ def test_schemathesis_finds_no_server_error(database, receiver):
     app = create_app(TOKEN)
     schema = schemathesis.openapi.from_dict(app.openapi())
     schema.app = app
-    reached = set()
-    operations = [each.ok() for each in schema.get_all_operations()]
-    for operation in sorted(operations, key=lambda each: each.method != "get"):
-        for mode in GenerationMode:
-
-            @settings(max_examples=EXAMPLES, phases=[Phase.generate])
-            @given(case=operation.as_strategy(mode) if _can(operation, mode) else st.just(None), luck=st.integers(0, 3))
-            def check(case, luck):
-                if case is None:
-                    return
-                for name in real.keys() & case.path_parameters.keys() if luck < 3 else ():
-                    case.path_parameters[name] = real[name]
-                answer = case.call(headers=bearer())
-                assert answer.status_code < 500, answer.text
-                if answer.status_code >= 400:
-                    ErrorBody.model_validate(answer.json())
-                if answer.status_code != 404:
-                    reached.add(case.operation.label)
-
-            check()
-    assert {each.label for each in operations} - reached <= {"DELETE /api/v1/tokens/{name}"}
+    # Reads go first, while the writes have changed nothing.
+    for operation in sorted((each.ok() for each in schema.get_all_operations()), key=lambda each: each.method != "get"):
+        statuses = fuzz(operation, GenerationMode.POSITIVE, real)
+        if operation.query or operation.body:
+            statuses |= fuzz(operation, GenerationMode.NEGATIVE, real)
+        assert statuses - {404} or operation.label == "DELETE /api/v1/tokens/{name}", operation.label
 
 
-def _can(operation, mode):
-    return mode is GenerationMode.POSITIVE or operation.query or operation.body
+def fuzz(operation, mode, real):
+    """The statuses that came back."""
+    statuses = set()
+
+    @settings(max_examples=EXAMPLES, phases=[Phase.generate])
+    @given(operation.as_strategy(mode), st.sampled_from([real, real, real, {}]))
+    def check(case, names):
+        case.path_parameters |= {name: names[name] for name in names.keys() & case.path_parameters.keys()}
+        answer = case.call(headers=bearer())
+        assert answer.status_code < 500, answer.text
+        if answer.status_code >= 400:
+            ErrorBody.model_validate(answer.json())
+        statuses.add(answer.status_code)
+
+    check()
+    return statuses
