@@ -62,9 +62,10 @@ def incident_with_timeline(id_prefix: str) -> dict[str, Any]:
             for at, kind, detail in sorted(timeline, key=lambda line: line[0])
         ]
         picture = incident.picture or {}
+        latest: dict[str, Any] = picture.get("facts", {})
         return (
             described(incident, session.get_one(App, incident.app_id).name)
-            | picture.get("facts", {})
+            | latest
             | {name: picture.get(name) for name in ("judged_at", "chart", "splits", "review_filter")}
             | {"insight": incident.insight, "silences": silences_of(session, incident.app_id), "timeline": lines}
         )

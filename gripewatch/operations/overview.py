@@ -54,7 +54,7 @@ def overview(limit: int, cursor: str | None = None) -> Overview:
     with transaction() as session:
         found = session.execute(select(urgency, App.name, App).where(App.name != CANARY_APP))
         after = key_in(cursor, _KEY) if cursor else (-1, "")
-        rows, next_cursor = cut(sorted(tuple(row) for row in found if row[:2] > after), limit, lambda row: row[:2])
+        rows, next_cursor = cut(sorted(row for row in found if row[:2] > after), limit, lambda row: row[:2])
         now = database_time(session)
         return Overview([_at_a_glance(session, row[2], now) for row in rows], next_cursor)
 

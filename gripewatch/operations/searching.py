@@ -43,14 +43,14 @@ _Time = Annotated[str, AfterValidator(_is_a_time)]
 
 
 class ReviewFilter(BaseModel):
-    q: str | None = Field(None, max_length=200, description="Words that must all occur")
-    feature: str | None = Field(None, description="Or `(no feature)`, or `(all complaints)`")
-    stars: list[Annotated[int, Field(ge=1, le=5)]] = Field([], description="Any of these")
+    q: str | None = Field(default=None, max_length=200, description="Words that must all occur")
+    feature: str | None = Field(default=None, description="Or `(no feature)`, or `(all complaints)`")
+    stars: list[Annotated[int, Field(ge=1, le=5)]] = Field(default=[], description="Any of these")
     version: str | None = None
-    language: str | None = Field(None, description="As detected in the text, such as `en`")
+    language: str | None = Field(default=None, description="As detected in the text, such as `en`")
     source: SourceName | None = None
-    since: _Time | None = Field(None, description="A date or an ISO 8601 time; UTC unless it has an offset")
-    until: _Time | None = Field(None, description="The same. A date is included, and a time is not")
+    since: _Time | None = Field(default=None, description="A date or an ISO 8601 time; UTC unless it has an offset")
+    until: _Time | None = Field(default=None, description="The same. A date is included, and a time is not")
 
     @model_validator(mode="before")
     @classmethod

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import Float, cast, func, select
@@ -55,7 +56,9 @@ def list_versions(app_name: str, days: int, feature: str, limit: int, cursor: st
         query = query.filter_by(label_set_id=label_set.id).where(
             DailyCount.version.is_not(None), DailyCount.day > until - timedelta(days)
         )
-        rows = sorted(map(tuple, session.execute(query.group_by(DailyCount.version).having(reviews > 0))))
+        rows: list[tuple[Any, ...]] = sorted(
+            map(tuple, session.execute(query.group_by(DailyCount.version).having(reviews > 0)))
+        )
     if cursor:
         after = key_in(cursor, _KEY)
         rows = [row for row in rows if row[:2] > after]

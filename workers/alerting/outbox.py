@@ -27,7 +27,7 @@ _OTHER_TYPE = _OTHER.body["type"].astext
 
 
 def notice_body(app: str, kind: NoticeType, subject_id: UUID, facts: dict[str, Any], now: datetime) -> dict[str, Any]:
-    data = {
+    data: dict[str, Any] = {
         "id": str(subject_id),
         "app": app,
         "features": [],

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from math import ceil
 
 import numpy as np
-from scipy.special import pdtr
 
+from workers.alerting.closed import turning_points
 from workers.alerting.detector import WINDOWS, Bar, bar_for
 from workers.alerting.history import Complaints, Split
 from workers.alerting.periods import DAY, HOUR, Events
 from workers.alerting.series import Baseline, Series
-from workers.alerting.spikes import Spike, baseline_after, complaints_in, group_of, strongest_stretch
+from workers.alerting.spikes import Spike, baseline_after, complaints_in, strongest_stretch
 
 # Against a spike's own recent level: how long that must have been seen, and how many times higher a new page takes.
 _FURTHER_RISES = ((DAY, 3.0), (6 * HOUR, 10.0))
 _OWN_LEVEL = 2 * DAY
-_RISE_AFTER_CLOSING = 3.0
-_LULLS = np.array([3, 6, 12]) * HOUR
 _BLOCK = 1000  # complaints judged at once; all after a block's first spike are judged again
 
 
@@ -42,27 +39,13 @@ def further_rise(series: Series, spike: Spike, since: int, now: int, false_pages
 def rise_after_closing(
     series: Series, spike: Spike, before: Sequence[Spike], since: int, now: int, false_pages_per_month: float
 ) -> Spike | None:
-    """Nobody is looking at a closed incident, so thrice the pace until then will do, or a spike after a lull."""
-    if (closed := spike.closed_at) is None:
+    """Nobody is looking at a closed incident, so any spike pages once it has plainly grown, or has had a lull."""
+    if spike.closed_at is None:
         return None
-    bar, end = _bar(series, false_pages_per_month), min(now, spike.end)
-    seen = int(np.clip(closed - spike.onset + 1, HOUR, _OWN_LEVEL))
-    hourly = len(complaints_in(series, spike, closed).between(closed - seen, closed).at) * HOUR / seen
-    # At least an hour's worth, so that a few stragglers in the first minute are no rise.
-    steeper = replace(bar, least_rise=_RISE_AFTER_CLOSING, fewest=max(bar.fewest, ceil(_RISE_AFTER_CLOSING * hourly)))
-    found = [_first_over(steeper, series, max(since, closed), end, closed, Baseline((), closed, 1, seen))]
-
-    usual = replace(baseline_after(before), end=spike.onset - 1)
-    ends = np.arange(closed, end, HOUR)[:, None]
-    if len(ends):
-        starts = ends - _LULLS
-        evidence = series.weigh(starts, ends, usual, spike.split, group_of(series, spike))
-        has_fallen = pdtr(evidence.observed, hourly * _LULLS / HOUR) < 0.001
-        is_lull = ((starts >= spike.found_at) & has_fallen & (evidence.chance() > 0.2)).any(1)
-        if is_lull.any():
-            lull = int(ends[is_lull.argmax(), 0])
-            found.append(_first_over(bar, series, max(since, lull), end, lull, usual))
-    return earliest(found)
+    end, usual = min(now, spike.end), replace(baseline_after(before), end=spike.onset - 1)
+    turns = turning_points(series, spike, spike.closed_at, end, usual)
+    bar = _bar(series, false_pages_per_month)
+    return earliest(_first_over(bar, series, max(since, at), end, start, usual) for start, at in turns)
 
 
 def stands_out_since(

@@ -21,8 +21,15 @@ def incident_page(request: Request, incident_id: str) -> Response:
     features = feature_names(app)
     is_listed = wanted and wanted["feature"] in (*features, *CATCH_ALLS)  # else its feature has gone
     reviews = search_reviews(app, ReviewFilter(**wanted), _REVIEWS_SHOWN).reviews if is_listed else []
-    context = {"incident": incident, "reviews": reviews, "features": features, "app": app_overview(app)}
-    return render(request, "incident.html", app_name=app, **context)
+    return render(
+        request,
+        "incident.html",
+        app_name=app,
+        app=app_overview(app),
+        incident=incident,
+        reviews=reviews,
+        features=features,
+    )
 
 
 @router.get("/apps/{app}/incidents")
