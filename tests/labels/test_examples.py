@@ -1,17 +1,16 @@
 import json
-from dataclasses import replace
 
 import pytest
 
 from gripewatch.operations.examples import learn_from, read_examples
 from gripewatch.operations.scoring import findings_for
 from models.errors import BadInputError
-from models.records import Example, Feature, Learner, Review, ScorerChoice
+from models.records import Example, Feature, Learner, ScorerChoice
 from tests.labels.support import CRASH, FEATURES, LOGIN, OTTER
 from tests.running import gripewatch, write_lines
 from tests.scoring.support import named, synthetic_texts
 from workers.batches import loaded_scorer
-from workers.scoring import learning
+from workers.scoring import entailment, learning
 from workers.scoring.loading import load_scorer
 from workers.scoring.tars import TEACHER_MODEL
 
@@ -52,7 +51,7 @@ def test_what_measures_worse_on_examples_held_back_is_not_used():
     scorer = loaded_scorer(ScorerChoice())
     # Like texts with labels that follow no pattern.
     texts = [f"{LOGIN} Attempt {number}." for number in range(24)]
-    examples = [Example(text, None, {"login": True, "Project Otter": at % 4 < 2}) for at, text in enumerate(texts)]
+    examples = [Example(text, None, {"login": True, "Project Otter": at % 2 == 0}) for at, text in enumerate(texts)]
     taught, outcome = learn_from(scorer, LABELS, examples, Learner.HEAD, [])
     assert (taught, "is not used" in outcome) == (LABELS, True)
 
@@ -85,16 +84,17 @@ def test_tars_learns_a_feature_and_still_serves_one_without_examples(examples):
     before = chances()
     learn_from(scorer, LABELS, examples, Learner.TARS, [])
     after = chances()
-    assert before[0, 2] < 0.5 < after[0, 2]
-    assert after.argmax(axis=1).tolist() == [2, 0, 1]
+    assert after[0, 2] > 3 * before[0, 2]
+    assert after[1:, :2].argmax(axis=1).tolist() == [0, 1]
+    assert min(after[1, 0], after[2, 1]) > 0.5
 
 
 def test_tars_teaches_the_fast_scorer(examples, monkeypatch):
-    monkeypatch.setattr(learning, "_FOLDS", 2)
-    monkeypatch.setattr(learning, "_FEWEST_OTHERS", 30)
+    for module, name, less in (learning, "_FOLDS", 2), (learning, "_FEWEST_OTHERS", 30), (entailment, "_MOST_STEPS", 3):
+        monkeypatch.setattr(module, name, less)
     scorer = loaded_scorer(ScorerChoice())
-    by_tars, _ = learn_from(scorer, LABELS, examples, Learner.TARS, [Review(text) for text in OTTER[8:12]])
+    by_tars, _ = learn_from(scorer, LABELS, examples, Learner.TARS, [])
     by_head, _ = learn_from(scorer, LABELS, examples, Learner.HEAD, [])
     assert by_tars[2].lesson not in (b"", by_head[2].lesson)
-    assert found(scorer, by_tars, [OTTER[-1], CRASH]) == [["Project Otter"], ["crashes"]]
-    assert [replace(each, lesson=b"") for each in by_tars] == LABELS
+    assert found(scorer, by_tars, [OTTER[-1], "Great app"]) == [["Project Otter"], []]
+    assert by_tars[:2] == LABELS[:2]

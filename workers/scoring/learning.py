@@ -14,7 +14,8 @@ from workers.scoring.synthetic.reviews import Composer
 
 FEWEST_EXAMPLES = 4
 MOST_EXAMPLES = 5_000
-_FOLDS = 4
+# More folds measure a few examples more truly, where each fit is quick.
+_FOLDS, _FOLDS_IF_QUICK, _QUICK_EXAMPLES = 3, 12, 300
 _FEWEST_OTHERS = 400
 
 
@@ -50,9 +51,10 @@ def learn(
 
     # Copies of one text are held back together.
     numbers = {text: number for number, text in enumerate(dict.fromkeys(each.text for each in examples))}
-    folds = np.array([numbers[each.text] % _FOLDS for each in examples])
+    is_quick = learner is Learner.HEAD and len(examples) <= _QUICK_EXAMPLES
+    folds = np.array([numbers[each.text] % (_FOLDS_IF_QUICK if is_quick else _FOLDS) for each in examples])
     held_back = {}
-    for fold in range(_FOLDS):
+    for fold in set(folds.tolist()):
         held, rest = taught.only(folds == fold), taught.only(folds != fold)
         lessons = fit_lessons(scorer, features, rest, others, teach(rest.examples))
         held_back[fold] = iter(scorer.judge(held.readings, held.ratings, lessons))
