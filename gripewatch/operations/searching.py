@@ -19,7 +19,7 @@ from workers.counting import IS_FIRST_COMPLAINT
 Place = tuple[datetime, int]  # a review's time and id
 
 _FEW = 150  # matches in a week; past this, walking the week in order meets a page of them sooner
-_EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+_EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
 
 def moment_in(given: str, is_end: bool = False) -> datetime:

@@ -44,7 +44,7 @@ class FeatureTrend:
     runbook: str | None
     complaints: int
     share: float | None  # of the period's reviews
-    share_before: float | None  # in the period of the same length before it
+    share_before: float | None  # in the period of the same length before it, if the history spans half of that
     trend: list[int]
     complaints_per_day: float | None  # this and the next are the detector's; none while the app is warming up
     hours_to_page: float | None  # for a fivefold rise; also none if the feature is too quiet
@@ -87,6 +87,7 @@ def app_trends(app_name: str, days: int, only: str | None = None) -> Trends:
         (points[-1 - age // step] if age < days else before).add(reviews, complaints)
     for point in points:
         whole.add(point.reviews, point.complaints)
+    is_comparable = any(age >= 1.5 * days for age, _, _ in by_age)
 
     detectability = {each["feature"]: each for each in outlook.features} if outlook else {}
     catch_alls = [{"name": name, "definition": definition} for name, definition in _DEFINITIONS.items()]
@@ -97,7 +98,7 @@ def app_trends(app_name: str, days: int, only: str | None = None) -> Trends:
             runbook=each.get("runbook"),
             complaints=whole.complaints[name],
             share=whole.share(name),
-            share_before=before.share(name),
+            share_before=before.share(name) if is_comparable else None,
             trend=[point.complaints[name] for point in points],
             complaints_per_day=detectability.get(name, {}).get("complaints_per_day"),
             hours_to_page=detectability.get(name, {}).get("hours_to_page"),

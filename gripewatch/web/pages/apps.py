@@ -7,7 +7,7 @@ from gripewatch.operations.overview import app_overview
 from gripewatch.operations.reviews import feature_names, search_reviews
 from gripewatch.operations.searching import ReviewFilter
 from gripewatch.operations.trends import app_trends
-from gripewatch.operations.versions import compare_versions, list_versions
+from gripewatch.operations.versions import Version, compare_versions, list_versions
 from gripewatch.web.parameters import DEFAULT_DAYS, Days
 from gripewatch.web.rendering import render
 from models.records import ALL_COMPLAINTS
@@ -16,14 +16,13 @@ router = APIRouter()
 _VERSIONS_OFFERED = 200
 _VERSIONS_SHOWN = 10
 _REVIEWS_SHOWN = 6
-_COMPARED_SHARE = 0.05  # of the most reviewed version's reviews; a smaller one is not compared unasked
+_FEWEST_COMPARED = 10
 
 
 @router.get("/apps/{app}")
 def app_page(request: Request, app: str, days: Days = DEFAULT_DAYS, version: str = "", against: str = "") -> Response:
     versions = list_versions(app, days, ALL_COMPLAINTS, _VERSIONS_OFFERED).versions
-    fewest = _COMPARED_SHARE * max((each.reviews for each in versions), default=0)
-    pair = [version, against] if version and against else [each.version for each in versions if each.reviews >= fewest]
+    pair = (version, against) if version and against else _usual_pair(versions)
     return render(
         request,
         "app.html",
@@ -33,7 +32,7 @@ def app_page(request: Request, app: str, days: Days = DEFAULT_DAYS, version: str
         trends=app_trends(app, days),
         accuracy={each.feature: each for each in measured_accuracy(app)},
         versions=[each.version for each in versions],
-        comparison=compare_versions(app, *pair[:2]) if len(pair) > 1 else None,
+        comparison=compare_versions(app, *pair) if pair else None,
     )
 
 
@@ -52,3 +51,9 @@ def feature_page(request: Request, app: str, name: str, days: Days = DEFAULT_DAY
         reviews=search_reviews(app, ReviewFilter(feature=name), _REVIEWS_SHOWN).reviews,
         features=feature_names(app),
     )
+
+
+def _usual_pair(versions: list[Version]) -> tuple[str, str] | None:
+    """The newest with more than a few reviews, against the most reviewed of the older ones."""
+    known = [each for each in versions if each.reviews >= _FEWEST_COMPARED]
+    return (known[0].version, max(known[1:], key=lambda each: each.reviews).version) if known[1:] else None

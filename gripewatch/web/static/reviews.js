@@ -7,8 +7,9 @@ let addingTo = null;
 async function redraw(review) {
   const response = await fetch(review.dataset.page);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  const hadFocus = review.contains(document.activeElement); // else the reader has moved on
   for (const part of [".verdicts", ".review-text:not([data-cut])"]) review.querySelector(part)?.replaceWith(fresh.querySelector(part));
-  review.focus({ preventScroll: true });
+  if (hadFocus) review.focus({ preventScroll: true });
 }
 
 document.addEventListener("api:done", (event) => {
