@@ -1,7 +1,7 @@
-"""Keeps `search_entries`. An entry also has a term for its app, and one for each week in which it was written."""
+"""Keeps `search_entries`. A term is filed under its app and week, so that even the commonest has a short list."""
 
 from collections.abc import Collection
-from datetime import datetime
+from typing import Any
 
 from sqlalchemy import delete, func, insert, select, text
 from sqlalchemy.orm import Session
@@ -10,7 +10,7 @@ from models.bulk import among, array_literal
 from models.tables.browsing import SearchEntry, UncountedDay
 from models.tables.reviews import OtherSighting, StoredReview
 from models.tables.scores import Score, StoredComplaint
-from producers.search_terms import detail_terms, text_terms
+from producers.search_terms import TERMS, detail_terms, text_terms
 
 WEEK = 7 * 86400
 
@@ -22,8 +22,8 @@ _INSERT = """
 _REPLACE = "UPDATE SET counted_at = excluded.counted_at, terms = excluded.terms"
 
 
-def week_term(at: datetime) -> int:
-    return int(at.timestamp() // WEEK)
+def keys_of(terms: Collection[int], app_id: int, week: int = 0) -> list[int]:
+    return [week * TERMS + (term ^ app_id) for term in terms]
 
 
 def index_reviews(session: Session, label_set_id: int, review_ids: Collection[int], replace: bool = True) -> None:
@@ -31,22 +31,12 @@ def index_reviews(session: Session, label_set_id: int, review_ids: Collection[in
     review = StoredReview
     language = select(Score.language).filter_by(review_id=review.id, label_set_id=label_set_id).scalar_subquery()
     earlier = func.array(select(OtherSighting.counted_at).filter_by(review_id=review.id).scalar_subquery())
-    details = review.app_id.label("app"), review.source_id.label("source"), review.rating, review.version
-    query = select(review.id, review.counted_at, earlier, review.text, *details, language.label("language"))
-    rows = session.execute(query.where(among(review.id, review_ids)).order_by(review.id)).all()
-    terms = [
-        array_literal(
-            text_terms(body)
-            | detail_terms(dict(zip(rows[0]._fields[4:], values, strict=True)))
-            # A complaint dates from the text in which it first appeared.
-            | {week_term(each) for each in (at, *times)}
-        )
-        for _, at, times, body, *values in rows
-    ]
-    if rows:
-        ids, apps, times = ([row._mapping[name] for row in rows] for name in ("id", "app", "counted_at"))
-        statement = text(_INSERT + (_REPLACE if replace else "NOTHING"))
-        session.execute(statement, {"ids": ids, "apps": apps, "times": times, "terms": terms})
+    query = select(review.id, review.app_id, review.counted_at, review.text, review.source_id, review.rating)
+    query = query.add_columns(review.version, language.label("language"), earlier.label("earlier"))
+    if rows := session.execute(query.where(among(review.id, review_ids)).order_by(review.id)).all():
+        ids, apps, times, *_ = map(list, zip(*rows, strict=True))
+        columns = {"ids": ids, "apps": apps, "times": times, "terms": [array_literal(_keys(row)) for row in rows]}
+        session.execute(text(_INSERT + (_REPLACE if replace else "NOTHING")), columns)
 
 
 def forget_entries(session: Session, review_ids: Collection[int]) -> None:
@@ -62,3 +52,11 @@ def index_again_later(session: Session, review_ids: Collection[int]) -> None:
         day = func.date(func.timezone("UTC", table.counted_at))
         days = select(table.label_set_id, day).distinct().where(among(table.review_id, review_ids))
         session.execute(insert(UncountedDay).from_select(["label_set_id", "day"], days))
+
+
+def _keys(row: Any) -> list[int]:
+    details = {"source": row.source_id, "rating": row.rating, "version": row.version, "language": row.language}
+    terms = text_terms(row.text) | detail_terms(details)
+    # A complaint dates from the text in which it first appeared, so that text's week must find the review too.
+    weeks = {int(at.timestamp() // WEEK) for at in (row.counted_at, *row.earlier)}
+    return [key for week in weeks for key in keys_of(terms, row.app_id, week)]

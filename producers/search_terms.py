@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import regex
 
+TERMS = 2**44  # a term is a hash below this
 _SHORTEST_START = 4  # "crash" finds "crashes", but "log" does not find "logo"
 _LONGEST_WORD = 24
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -53,4 +54,4 @@ def _starts(word: str) -> tuple[int, ...]:
 
 
 def _term(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) % TERMS

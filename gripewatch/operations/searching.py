@@ -12,8 +12,8 @@ from models.errors import FieldError
 from models.records import ALL_COMPLAINTS, SourceName
 from models.tables.apps import LabelSet
 from models.tables.reviews import Source
-from producers.search_index import WEEK
-from producers.search_terms import detail_terms, search_terms
+from producers.search_index import WEEK, keys_of
+from producers.search_terms import TERMS, detail_terms, search_terms
 from workers.counting import IS_FIRST_COMPLAINT
 
 Place = tuple[datetime, int]  # a review's time and id
@@ -75,10 +75,10 @@ _WEEK_BY_WEEK = f"""
         ) AS earlier
     )
     SELECT found.* FROM weeks, LATERAL (
-        SELECT ARRAY(
-            SELECT review_id FROM search_entries
-            WHERE terms @> (CAST(:terms AS bigint[]) || week) {{stars}} LIMIT {_FEW}
-        ) AS ids OFFSET 0
+        SELECT ARRAY(SELECT week * {TERMS} + unnest(CAST(:terms AS bigint[]))) AS all_of,
+            ARRAY(SELECT week * {TERMS} + unnest(CAST(:stars AS bigint[]))) AS any_of OFFSET 0
+    ) AS keys, LATERAL (
+        SELECT ARRAY(SELECT review_id FROM search_entries WHERE {{matches}} LIMIT {_FEW}) AS ids OFFSET 0
     ) AS some_matches, LATERAL (
         (
             SELECT counted_at, review_id FROM unnest(ids) AS id,
@@ -86,10 +86,8 @@ _WEEK_BY_WEEK = f"""
             WHERE cardinality(ids) < {_FEW} AND {_IN_RANGE} AND {_IN_WEEK} {_NEWEST_FIRST}
         ) UNION ALL (
             SELECT counted_at, review_id FROM {{rows}} AND cardinality(ids) = {_FEW} AND {_IN_RANGE} AND {_IN_WEEK}
-            AND (
-                SELECT terms @> CAST(:terms AS bigint[]) {{stars}}
-                FROM search_entries AS entry WHERE entry.review_id = {{table}}.review_id
-            ) {_NEWEST_FIRST}
+            AND (SELECT {{matches}} FROM search_entries AS entry WHERE entry.review_id = {{table}}.review_id)
+            {_NEWEST_FIRST}
         )
     ) AS found LIMIT :limit
 """
@@ -104,8 +102,9 @@ def find(
         which = IS_FIRST_COMPLAINT if wanted.feature == ALL_COMPLAINTS else "feature = :feature"
         table, condition = "complaints", f"label_set_id = :label_set AND {which}"
     terms, stars = _terms(session, label_set.app_id, wanted), [detail_terms({"rating": n}).pop() for n in wanted.stars]
-    query = (_WEEK_BY_WEEK if terms or stars else _UNFILTERED).format(
-        table=table, rows=f"{table} WHERE {condition}", stars="AND terms && CAST(:stars AS bigint[])" * bool(stars)
+    matches = " AND ".join(["terms @> all_of"] * bool(terms) + ["terms && any_of"] * bool(stars))
+    query = (_WEEK_BY_WEEK if matches else _UNFILTERED).format(
+        table=table, rows=f"{table} WHERE {condition}", matches=matches
     )
     end = (moment_in(wanted.until, is_end=True) if wanted.until else _LATEST), 0
     at, review_id = min(end, after or end)
@@ -113,8 +112,8 @@ def find(
         "app": label_set.app_id,
         "label_set": label_set.id,
         "feature": wanted.feature,
-        "terms": [*terms, *detail_terms({"app": label_set.app_id})],
-        "stars": stars,
+        "terms": keys_of(terms, label_set.app_id),
+        "stars": keys_of(stars, label_set.app_id),
         "since": moment_in(wanted.since) if wanted.since else _EARLIEST,
     }
     session.execute(text("SET LOCAL enable_seqscan = off; SET LOCAL jit = off"))
