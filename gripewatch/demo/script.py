@@ -55,7 +55,8 @@ def run_demo(then_exit: bool) -> None:
         show("\nPAGE (incident.opened, as the webhook received it)")
         show_incident(page["summary"], page)
         if not then_exit:
-            show("\nStill running; Ctrl-C stops everything. This link opens the incident, signed in. It works once:")
+            show("\nStill running; Ctrl-C stops everything.")
+            show("This link opens the incident, signed in. It works once, within 15 minutes; later, use the token.")
             show(one_time_link(urlsplit(page["url"]).path))
             stack.wait_until(lambda: False)
 

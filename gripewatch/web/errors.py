@@ -13,7 +13,7 @@ from sqlalchemy.exc import DataError, OperationalError, TimeoutError
 from starlette.exceptions import HTTPException
 
 from gripewatch.web.rendering import render
-from gripewatch.web.site import route_path
+from gripewatch.web.site import SECURITY_HEADERS, route_path
 from models.errors import BadInputError, FieldError, GripewatchError, NotFoundError
 
 _OUT_OF_RANGE = (DataError, OverflowError)
@@ -94,7 +94,8 @@ def _refusal(error: Exception) -> _Refusal:
             return _Refusal(503, f"{server} is out of reach; it is safe to send this again", (), {"Retry-After": "5"})
         case GripewatchError():
             return _Refusal(503, str(error))
-    return _Refusal(500, "gripewatch failed; the web server's log has the cause")
+    # This answer passes through no middleware.
+    return _Refusal(500, "gripewatch failed; the web server's log has the cause", headers=SECURITY_HEADERS)
 
 
 def _invalid(errors: Sequence[Mapping[str, Any]]) -> _Refusal:

@@ -18,20 +18,28 @@ class RequestLog:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.monotonic()
-        path = route_path(scope) if scope["type"] == "http" else ""
 
         async def send_and_log(message: Message) -> None:
             if message["type"] == "http.response.start":
-                fields = {
-                    "method": scope["method"],
-                    "path": path[:200],
-                    "status": message["status"],
-                    "milliseconds": round((time.monotonic() - started) * 1000),
-                    "client": scope["client"] and scope["client"][0],
-                    "token": scope.get("state", {}).get("token_name"),
-                }
-                is_routine = path.startswith(_ROUTINE) and message["status"] < 400
-                log.log(logging.DEBUG if is_routine else logging.INFO, "request", extra={"fields": fields})
+                _log_request(scope, message["status"], started)
             await send(message)
 
-        await self._app(scope, receive, send_and_log)
+        try:
+            await self._app(scope, receive, send_and_log)
+        except Exception:
+            _log_request(scope, 500, started)  # it is answered further out
+            raise
+
+
+def _log_request(scope: Scope, status: int, started: float) -> None:
+    path = route_path(scope)
+    fields = {
+        "method": scope["method"],
+        "path": path[:200],
+        "status": status,
+        "milliseconds": round((time.monotonic() - started) * 1000),
+        "client": scope["client"] and scope["client"][0],
+        "token": scope.get("state", {}).get("token_name"),
+    }
+    is_routine = path.startswith(_ROUTINE) and status < 400
+    log.log(logging.DEBUG if is_routine else logging.INFO, "request", extra={"fields": fields})

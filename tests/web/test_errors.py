@@ -60,10 +60,12 @@ def test_a_browser_gets_a_page_and_the_name_in_it_stays_text(database):
     assert "no app named &#39;&lt;img src=x&gt;&#39;" in answer.text
 
 
-def test_an_unforeseen_failure_keeps_the_shape_and_tells_nothing(database, monkeypatch):
+def test_an_unforeseen_failure_keeps_the_shape_and_tells_nothing(database, monkeypatch, caplog):
+    caplog.set_level("INFO", "gripewatch")
     monkeypatch.setattr("gripewatch.web.api.health.health", lambda: {}["a secret"])
     answer = client(TOKEN, raise_server_exceptions=False).get("/api/v1/health")
-    assert answer.status_code == 500
+    assert [record.fields["status"] for record in caplog.records if record.message == "request"] == [500]
+    assert (answer.status_code, "Content-Security-Policy" in answer.headers) == (500, True)
     assert "secret" not in ErrorBody.model_validate(answer.json()).error.message
 
 

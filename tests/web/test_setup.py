@@ -48,7 +48,7 @@ def test_from_upload_to_first_result(page, stack):
     page.get_by_role("button", name="Upload and backtest").click()
     page.get_by_role("heading", name="would have been sent").wait_for(timeout=180_000)
     assert page.url == f"{stack.url}/apps/uploaded/backtest"
-    outage = page.get_by_role("article").filter(has_text="complaints about login")
+    outage = page.get_by_role("article").filter(has_text="complaints about login").last
     assert MARKUP in outage.inner_text()
     assert page.locator(".chart canvas").is_visible()
     assert_accessible(page)
