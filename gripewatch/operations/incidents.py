@@ -66,7 +66,10 @@ def incident_with_timeline(id_prefix: str) -> dict[str, Any]:
         return (
             described(incident, session.get_one(App, incident.app_id).name)
             | latest
-            | {name: picture.get(name) for name in ("judged_at", "chart", "splits", "review_filter")}
+            | {
+                name: picture.get(name)
+                for name in ("judged_at", "last_complaint_at", "chart", "splits", "review_filter")
+            }
             | {"insight": incident.insight, "silences": silences_of(session, incident.app_id), "timeline": lines}
         )
 
@@ -95,7 +98,9 @@ def close(id_prefix: str, as_false: bool, by: str | None = None) -> None:
                 note(session, incident, "marked as false", now, by=by)
             return
         _refuse_if_resolved(incident)
-        incident.spikes = [spike | {"closed_at": seconds(now)} for spike in incident.spikes]
+        # Not now: a store's delay may be hiding a real outage that was written since.
+        seen = datetime.fromisoformat(incident.picture["last_complaint_at"]) if incident.picture else now
+        incident.spikes = [spike | {"closed_at": max(seconds(seen), spike["found_at"])} for spike in incident.spikes]
         resolve(session, app, incident, Ending.FALSE if as_false else Ending.BY_HAND, now, by)
     wake_channels()
 

@@ -67,7 +67,7 @@ def test_a_closed_page_for_no_feature_does_not_swallow_a_named_outage():
 def incident_id(database):
     configure()
     push(ordinary_history(random.Random(3), ago(minutes=1), days=10, per_day=20))
-    complain(10, minutes=1)
+    complain(10, minutes=30)
     return list_incidents("wallet", 1)[0]["id"]
 
 
@@ -81,9 +81,9 @@ def test_resolving_tells_the_channel_and_only_a_further_rise_pages_again(inciden
     gripewatch("resolve", incident_id[:6])
     assert notices()[1]["data"]["summary"] == "wallet: complaints about login: closed by hand"
     assert "already resolved" in gripewatch("resolve", incident_id, expect=2).stderr
-    complain(5, seconds=0)
+    complain(5, minutes=20)
     assert notice_types() == [OPENED, RESOLVED]
-    complain(60, seconds=0)
+    complain(60, minutes=10)  # written before the closing, and held up by the store
     assert notice_types() == [OPENED, RESOLVED, OPENED]
     assert [each["state"] for each in list_incidents("wallet", 5)] == ["open", "resolved"]
     assert rows(select(StoredIncident.spikes).filter_by(id=incident_id))[0][0]["ending"] == "overtaken"

@@ -38,7 +38,9 @@ def incident_picture(
     }
     end = max(min(at, incident.last_spike.end), spike.found_at)
     reviews = {"feature": lead, "since": _shown(spike.onset), "until": _shown(end + 1)}
+    last = complaints_in(Series(history, lead), spike, at).at.max(initial=spike.found_at)
     return {
+        "last_complaint_at": _shown(int(last)),  # the facts leave out the ordinary ones that trail a spike
         "chart": _chart(history, spike, past, end, by_day=bool(history.date_only[complaints.review].any())),
         "splits": splits,
         "review_filter": reviews | ({str(spike.split): spike.value} if spike.split else {}),

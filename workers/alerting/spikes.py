@@ -33,7 +33,7 @@ class Spike:
     value: str | None = None
     ended_at: int | None = None
     ending: Ending | None = None
-    closed_at: int | None = None  # when a person closed its incident
+    closed_at: int | None = None  # if a person closed its incident: the last complaint that they could see
 
     @property
     def end(self) -> int:

@@ -10,7 +10,7 @@ const secondsOf = (time) => Date.parse(time) / 1000;
 function timeText(seconds, step, withHour) {
   // Whole days are counted in UTC, so they are named in it too.
   const day = { day: "numeric", month: "short", ...(step >= DAY && { timeZone: "UTC" }) };
-  const more = step < DAY ? withHour && CLOCK : step > DAY && { year: "2-digit" };
+  const more = step < DAY ? withHour && CLOCK : step > DAY && { year: "numeric" };
   return new Date(seconds * 1000).toLocaleString("en-GB", { ...day, ...more });
 }
 
@@ -72,13 +72,13 @@ function draw(box) {
   const options = {
     width: box.clientWidth,
     height: box.clientWidth < 500 ? 190 : 250,
-    padding: [6 + 14 * marks.length, 16, 0, 0],
+    padding: [6 + 14 * marks.length, step > DAY ? 30 : 16, 0, 0],
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     tzDate: (seconds) => (step >= DAY ? uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC") : new Date(seconds * 1000)),
     scales: { x: { range: [first, end] }, y: { range: (_, low, high) => [0, Math.max(high * 1.05, 2)] } },
     axes: [
       {
-        ...axis, size: 24, space: 80, grid: { show: false },
+        ...axis, size: 24, space: step > DAY ? 100 : 80, grid: { show: false },
         incrs: [0.25, 0.5, 1, 2, 7, 14, 30, 90, 180, 365, 730, 3650].map((days) => days * DAY).filter((each) => each >= step),
         values: (_, ticks) => ticks.map((tick) => tickText(tick, step)),
       },
