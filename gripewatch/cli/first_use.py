@@ -84,6 +84,9 @@ def init(
     say(f"  gripewatch up --config {quote(str(output))}")
     for path in exports:
         say(f"  gripewatch import {quote(name)} {quote(str(path))}")
+    if exports:
+        command = f"gripewatch discover {quote(str(exports[0]))} --features {quote(str(features))}"
+        say(f"To find the features that it lacks: {command}")
 
 
 def check(file: Annotated[Path, typer.Argument(help="A YAML config file.")] = _DEFAULT_CONFIG) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gripewatch.console import say
 from models.errors import BadInputError
 from models.records import Intent
 
@@ -58,8 +59,18 @@ def intent_reading(
     options = {name: f"--intent-{name}" for name in ("template", "words", "model")}
     config = checked(options, intents={"template": template, "words": label_words, "model": model})
     from workers.insight.intents import IntentReader
+    from workers.insight.sampling import is_mostly_english
 
-    return IntentReader(config.intents).intents
+    reader, is_settled = IntentReader(config.intents), bool(model)
+
+    def read(texts: Sequence[str]) -> list[Intent]:
+        nonlocal is_settled
+        if not is_settled and not is_mostly_english(texts):
+            say("The default intent model reads English; for these reviews, try another with --intent-model.")
+        is_settled = True
+        return reader.intents(texts)
+
+    return read
 
 
 def checked(options: dict[str, str], **settings: Any) -> "InsightConfig":

@@ -35,6 +35,13 @@ def test_a_fault_that_nobody_foresaw_is_put_in_a_sentence():
     assert found.descriptions[0].text == "The savings jar is missing"
 
 
+def test_reviews_in_another_language_are_verified_in_it():
+    usual = ["Très pratique au quotidien, je recommande.", "Bonne application, simple et rapide.", "Un peu trop chère."]
+    faults = ["Je ne reçois jamais le code de vérification.", "Le code de vérification n'arrive pas par SMS."]
+    found = describe(faults * 8 + usual * 3, usual * 20, DEFAULTS)
+    assert "code" in found.descriptions[0].text
+
+
 def test_ordinary_reviews_give_nothing():
     found = describe(ordinary(100, seed=1), ordinary(100, seed=2), DEFAULTS)
     assert (found.descriptions, found.remark) == ([], "Nothing stands out from the baseline.")

@@ -149,13 +149,20 @@ def test_parts_of_a_stored_app(paged):
 def test_a_description_is_defused_like_a_quote():
     told = facts(**INSIGHT | {"descriptions": [DESCRIBED | {"text": MARKUP}]})
     lines = dict(wording(Notice("", notice_body("wallet", NoticeType.UPDATED, 1, told, ago())), defuse).details)
-    assert lines["Kind"] == "a defect (9 of 10 reviews read as bug reports)"
+    assert lines["Kind"] == "a defect (intents: bug 9, other 1)"
     assert lines["What reviews say"].endswith("Heading (90%, usually 5%)")
     assert not set("<>@*`[\n") & set(lines["What reviews say"])
 
 
 @pytest.mark.parametrize(
-    ("bugs", "rants", "expected"), [(9, 1, "defect"), (1, 9, "dislike"), (5, 4, "mixed"), (0, 0, None)]
+    ("reviews", "intents", "expected"),
+    [
+        (CRASH_COMPLAINTS, {Intent.BUG: 5}, "defect"),
+        (["Far too many ads", "The new colours are ugly", "Too expensive now"], {Intent.OTHER: 3}, "dislike"),
+        (["Keeps crashing", "It will not open", "Too expensive now"], {Intent.BUG: 1, Intent.OTHER: 2}, "mixed"),
+        (["Impossible de lancer l'appli", "La aplicación se cierra al abrirla"], {}, "defect"),
+        ([], {}, None),
+    ],
 )
-def test_the_verdict(bugs, rants, expected):
-    assert verdict(Counter({Intent.BUG: bugs, Intent.OTHER: rants, Intent.PRAISE: 3})) == expected
+def test_the_verdict(reviews, intents, expected):
+    assert verdict(reviews, Counter(intents)) == expected

@@ -1,11 +1,12 @@
 """The kinds of notice, and how one reads."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 from urllib.parse import quote
 
-from models.records import CATCH_ALLS, NO_FEATURE, Intent, Severity
+from models.records import CATCH_ALLS, NO_FEATURE, Severity
 
 
 class NoticeType(StrEnum):
@@ -117,8 +118,8 @@ def insight_facts(insight: dict[str, Any] | None) -> dict[str, Any]:
 def _kind(data: dict[str, Any]) -> str:
     if not data.get("verdict"):
         return ""
-    bugs, read = data["intents"].get(Intent.BUG, 0), sum(data["intents"].values())
-    return f"{_VERDICTS[data['verdict']]} ({bugs} of {read} reviews read as bug reports)"
+    intents = ", ".join(f"{intent} {count}" for intent, count in Counter(data["intents"]).most_common())
+    return _VERDICTS[data["verdict"]] + f" (intents: {intents})" * bool(intents)
 
 
 def span(seconds: float) -> str:

@@ -1,9 +1,11 @@
 """Says how some reviews differ from a baseline: statements are proposed on a part of each, and verified on the rest."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from models.insight_config import InsightConfig
@@ -15,7 +17,8 @@ from workers.insight.verifier import Verifier
 from workers.insight.verifying import try_statements
 
 FEWEST_REVIEWS = 6
-MOST_REVIEWS, MOST_OF_BASELINE = 700, 1200
+_MOST_REVIEWS, _MOST_OF_BASELINE = 900, 3000
+_MOST_BYTES = 250_000  # of each side, which the encoder reads in a few seconds
 _MOST_TO_PROPOSE_ON = 300
 
 
@@ -28,7 +31,7 @@ class _Plan(NamedTuple):
 _ENGLISH = _Plan("cross-encoder/nli-MiniLM2-L6-H768", 12, 40_000)
 _OTHER_LANGUAGES = _Plan("MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", 8, 16_000)
 
-loaded_verifier = lru_cache(maxsize=1)(Verifier)
+_loaded_verifier = lru_cache(maxsize=1)(Verifier)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,7 @@ class Comparison:
 
 
 def describe(texts: Iterable[str], baseline_texts: Iterable[str], config: InsightConfig) -> Comparison:
-    reviews, baseline = sample(texts, MOST_REVIEWS), sample(baseline_texts, MOST_OF_BASELINE)
+    reviews, baseline = _affordable(texts, _MOST_REVIEWS), _affordable(baseline_texts, _MOST_OF_BASELINE)
     if min(len(reviews), len(baseline)) < FEWEST_REVIEWS:
         counts = f"{len(reviews):,} with text against {len(baseline):,} in the baseline, with copies counted once"
         return Comparison(remark=f"Too few reviews to compare: {counts}. Each side needs {FEWEST_REVIEWS}.")
@@ -51,7 +54,7 @@ def describe(texts: Iterable[str], baseline_texts: Iterable[str], config: Insigh
         from workers.insight.generative import generate_statements
 
         statements = generate_statements(config.proposer, reviews[:seen], baseline[:seen_of_baseline], plan.statements)
-    scorer, verifier = default_scorer(), loaded_verifier(config.verifier or plan.verifier)
+    verifier, scorer = _loaded_verifier(config.verifier or plan.verifier), default_scorer()
     token_limit = verifier.tokens_read + plan.tokens
     if not config.proposer:
         sides = Index(scorer, reviews[:seen]), Index(scorer, baseline[:seen_of_baseline])
@@ -64,6 +67,11 @@ def describe(texts: Iterable[str], baseline_texts: Iterable[str], config: Insigh
         if found := significant(trial):
             return Comparison([replace(each, text=_not_as_a_review(each.text, reviews)) for each in found])
     return Comparison(remark="Nothing stands out from the baseline.")
+
+
+def _affordable(texts: Iterable[str], most: int) -> list[str]:
+    some = sample(texts, most)
+    return some[: bisect(list(accumulate(len(text.encode()) for text in some)), _MOST_BYTES)]
 
 
 def _to_propose_on(side: list[str]) -> int:

@@ -102,8 +102,7 @@ def _ask_model(name: str, messages: _Messages) -> str:
 
     with blaming(name):
         has_encoder = AutoConfig.from_pretrained(model_folder(name)).is_encoder_decoder
-    lean = LeanModel(AutoModelForSeq2SeqLM if has_encoder else AutoModelForCausalLM, name)
-    lean.convert()
+    lean = LeanModel(AutoModelForSeq2SeqLM if has_encoder else AutoModelForCausalLM, name, generates=True)
     if lean.tokenizer.chat_template:
         inputs = lean.tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
     else:

@@ -30,7 +30,8 @@ class Statement:
     def is_named_in(self, text: str) -> bool:
         """Whether the text uses its phrase, perhaps with another ending."""
         stem = re.escape(self.phrase.removesuffix("s"))
-        return re.search(rf"\b{stem}(e?s|ed|ing)?\b", text, re.IGNORECASE) is not None
+        ending = r"\w{0,3}" if len(stem) > 4 else "(e?s|ed|ing)?"
+        return re.search(rf"\b{stem}{ending}\b", text, re.IGNORECASE) is not None
 
 
 class Index:
@@ -51,7 +52,9 @@ class Index:
             if statement.seeds:  # they bridge a gap in wording or in language
                 np.maximum(row, self._vectors @ (query + unit(self._embed(statement.seeds).sum(axis=0))) / 2, out=row)
             if statement.phrase:
-                row += [_PHRASE_BONUS if statement.is_named_in(text) else 0 for text in self.texts]
+                # A statement that only names a phrase holds of no passage without it.
+                without = -1 if statement.is_vague else 0
+                row += [_PHRASE_BONUS if statement.is_named_in(text) else without for text in self.texts]
         best = np.array([np.lexsort((-row, self._owners))[self._starts] for row in likeness])
         return np.take_along_axis(likeness, best, axis=1), best
 

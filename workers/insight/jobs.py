@@ -92,7 +92,7 @@ def _explain(incident_id: UUID) -> None:
 
 def _store_failure(incident_id: UUID, cause: str) -> None:
     """An earlier insight, or an earlier cause, is kept."""
-    nothing = {"descriptions": [], "intents": {}, "verdict": None, "remark": cause}
+    nothing: dict[str, Any] = {"descriptions": [], "intents": {}, "verdict": None, "remark": cause}
     unexplained = update(StoredIncident).where(StoredIncident.id == incident_id, StoredIncident.insight.is_(None))
     _commit_alone(unexplained.values(insight=nothing))
 

@@ -79,7 +79,7 @@ def _in_own_words(texts: Sequence[str], others: Sequence[str]) -> list[Feature]:
     def is_typical(phrase: Phrase) -> bool:
         elsewhere = sum(map(Statement("", phrase.text).is_named_in, others)) / max(len(others), 1)
         share = len(phrase.texts) / len(texts)
-        is_rare = elsewhere <= _MOST_SHARE_OF_OTHERS or elsewhere <= share / (2 if phrase.text.islower() else 5)
+        is_rare = elsewhere <= _MOST_SHARE_OF_OTHERS or (phrase.text.islower() and elsewhere <= share / 2)
         return share >= _LEAST_SHARE_OF_GROUP and is_rare
 
     phrases = list(filter(is_typical, key_phrases(texts, others, _PHRASES)))

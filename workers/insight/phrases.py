@@ -103,7 +103,7 @@ def keyness(here: np.ndarray, of_here: int, there: np.ndarray, of_there: int) ->
         return np.asarray(xlogy(hits, hits / max(total, 1)) + xlogy(total - hits, 1 - hits / max(total, 1)))
 
     ratio = fit(here, of_here) + fit(there, of_there) - fit(here + there, of_here + of_there)
-    return np.where(here * of_there >= there * of_here, ratio, -ratio)
+    return np.asarray(np.where(here * of_there >= there * of_here, ratio, -ratio))
 
 
 def _phrases(text: str) -> Iterator[tuple[Words, _Use]]:

@@ -18,7 +18,7 @@ from workers.insight.sampling import MOST_CHARACTERS
 
 BASELINE_LENGTH = timedelta(seconds=BASELINE)
 
-_MOST_TEXTS = 2000
+_MOST_TEXTS = 3000
 
 
 def texts_where(session: Session, label_set_id: int, *conditions: ColumnElement[bool]) -> list[str]:

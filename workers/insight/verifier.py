@@ -10,7 +10,7 @@ from models.errors import ModelError
 from workers.insight.runtime import LeanModel
 from workers.scoring.encoder import Vectors
 
-ENTAILED = 0.3  # these models are strict: unrelated text seldom gets a tenth
+ENTAILED = 0.25  # these models are strict: unrelated text seldom gets a tenth
 
 _MAX_TOKENS = 96
 _OWN_VOICE = {"Users are": "I am", "Users": "I", "their": "my"}

@@ -10,7 +10,7 @@ from workers.insight.index import Index, Statement
 from workers.insight.verifier import ENTAILED, Verifier
 from workers.scoring.embedding_scorer import EmbeddingScorer
 
-_BLOCK = 350
+_BLOCK = 500
 _STEP = 10
 _LEAST_LIKENESS = 0.4
 
