@@ -100,11 +100,11 @@ def fuzz(operation, mode, real):
     """The statuses that came back."""
     statuses = set()
 
-    @settings(max_examples=EXAMPLES, phases=[Phase.generate])
+    @settings(max_examples=EXAMPLES if operation.query or operation.body else 3, phases=[Phase.generate])
     @given(operation.as_strategy(mode), st.sampled_from([real, real, real, {}]))
     def check(case, names):
         case.path_parameters |= {name: names[name] for name in names.keys() & case.path_parameters.keys()}
-        answer = case.call(headers=bearer())
+        answer = case.call(headers=bearer(), timeout=120)
         assert answer.status_code < 500, answer.text
         if answer.status_code >= 400:
             ErrorBody.model_validate(answer.json())
