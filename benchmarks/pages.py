@@ -76,7 +76,7 @@ _SCORE = """
     FROM reviews, generate_series(1, 2) AS n
     WHERE random() < CASE WHEN rating <= 3 THEN 0.9 ELSE 0.02 END / n / n
     UNION ALL SELECT id, :label_set, 'login', counted_at, 1, 0, 20 FROM reviews
-    WHERE counted_at > now() - interval '6 hours' AND random() < 0.5
+    WHERE id > (SELECT max(id) - 30 - count(*) / 3000 FROM reviews)
     ON CONFLICT DO NOTHING
 """
 

@@ -61,17 +61,15 @@ def incident_with_timeline(id_prefix: str) -> dict[str, Any]:
             {"at": _shown(at), "event": kind, "detail": detail}
             for at, kind, detail in sorted(timeline, key=lambda line: line[0])
         ]
+        found = described(incident, session.get_one(App, incident.app_id).name) | _latest_facts(incident)
         picture = incident.picture or {}
-        latest: dict[str, Any] = picture.get("facts", {})
-        return (
-            described(incident, session.get_one(App, incident.app_id).name)
-            | latest
-            | {
-                name: picture.get(name)
-                for name in ("judged_at", "last_complaint_at", "chart", "splits", "review_filter")
-            }
-            | {"insight": incident.insight, "silences": silences_of(session, incident.app_id), "timeline": lines}
-        )
+        found |= {name: picture.get(name) for name in ("judged_at", "last_complaint_at", "chart", "splits")}
+        found["review_filter"] = picture["review_filter"] | {"feature": found["lead"]} if picture else None
+        return found | {
+            "insight": incident.insight,
+            "silences": silences_of(session, incident.app_id),
+            "timeline": lines,
+        }
 
 
 def acknowledge(id_prefix: str, duration: timedelta, by: str | None = None) -> str:
@@ -101,6 +99,7 @@ def close(id_prefix: str, as_false: bool, by: str | None = None) -> None:
         # Not now: a store's delay may be hiding a real outage that was written since.
         seen = datetime.fromisoformat(incident.picture["last_complaint_at"]) if incident.picture else now
         incident.spikes = [spike | {"closed_at": max(seconds(seen), spike["found_at"])} for spike in incident.spikes]
+        incident.facts = incident.facts | _latest_facts(incident)
         resolve(session, app, incident, Ending.FALSE if as_false else Ending.BY_HAND, now, by)
     wake_channels()
 
@@ -144,6 +143,11 @@ def described(incident: StoredIncident, app_name: str) -> dict[str, Any]:
     times = {name: getattr(incident, name) for name in ("paged_at", "acknowledged_until", "resolved_at")}
     shown = {name: at and _shown(at) for name, at in times.items()}
     return {"id": str(incident.id), "app": app_name, "state": state} | shown | incident.facts
+
+
+def _latest_facts(incident: StoredIncident) -> dict[str, Any]:
+    latest: dict[str, Any] = incident.picture["facts"] if incident.picture and not incident.resolved_at else {}
+    return latest
 
 
 def _held(session: Session, id_prefix: str) -> tuple[StoredIncident, App, datetime]:

@@ -37,7 +37,7 @@ def incident_picture(
         for split in Split
     }
     end = max(min(at, incident.last_spike.end), spike.found_at)
-    reviews = {"feature": lead, "since": _shown(spike.onset), "until": _shown(end + 1)}
+    reviews = {"since": _shown(spike.onset), "until": _shown(end + 1)}
     last = complaints_in(Series(history, lead), spike, at).at.max(initial=spike.found_at)
     return {
         "last_complaint_at": _shown(int(last)),  # the facts leave out the ordinary ones that trail a spike
