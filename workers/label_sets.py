@@ -153,7 +153,8 @@ def _rename(session: Session, app: App, renamed: dict[str, str]) -> None:
     app.subscriptions = with_routes_renamed(app.subscriptions, renamed)
     for incident in session.scalars(select(StoredIncident).where(StoredIncident.app_id == app.id)):
         incident.spikes = [_with_names(spike, renamed) for spike in incident.spikes]
-        incident.facts = _with_names(incident.facts, renamed)
+        if incident.resolved_at:  # an open one's channels hear of its new name from the detector
+            incident.facts = _with_names(incident.facts, renamed)
     for before, after in renamed.items():
         # Any under the new name are left from a feature that was removed.
         session.execute(delete(Correction).filter_by(app_id=app.id, feature=after))
