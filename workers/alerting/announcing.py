@@ -9,12 +9,11 @@ from sqlalchemy.orm import Session
 from models.records import Severity
 from models.tables.apps import App
 from models.tables.incidents import IncidentEvent, Silence, StoredIncident
-from workers.alerting.notices import NoticeType, insight_facts, topic
+from workers.alerting.notices import ENDINGS, NoticeType, insight_facts
 from workers.alerting.outbox import channels_told, post, subscribed_channels
 from workers.alerting.spikes import Ending
 
 _GROWTH_WORTH_TELLING = 2
-_BY_A_PERSON = {Ending.BY_HAND: "closed by hand", Ending.FALSE: "marked as false"}
 
 
 def announce(
@@ -56,11 +55,8 @@ def resolve(
     """Whatever was opened in a channel is closed there, silenced or not."""
     incident.resolved_at = now
     incident.facts = incident.facts | {"ending": ending}
-    note(session, incident, "resolved", now, _BY_A_PERSON.get(ending, ending), by)
-    facts = incident.facts
-    if ending in _BY_A_PERSON:
-        facts = facts | {"summary": f"{app.name}: complaints {topic(facts)}: {_BY_A_PERSON[ending]}"}
-    post(session, app, NoticeType.RESOLVED, incident.id, facts, channels_told(session, incident.id), now)
+    note(session, incident, "resolved", now, ENDINGS[ending], by)
+    tell(session, app, incident, NoticeType.RESOLVED, channels_told(session, incident.id), now)
 
 
 def tell(

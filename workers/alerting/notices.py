@@ -1,6 +1,5 @@
 """The kinds of notice, and how one reads."""
 
-from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -50,12 +49,14 @@ _VERBS = {
 }
 _VERDICTS = {"defect": "a defect", "dislike": "a dislike", "mixed": "part defect, part dislike"}
 _DESCRIPTIONS = 3
-_ENDINGS = {
+ENDINGS = {
     "normal": "back to normal",
     "new normal": "closed as the new normal",
     "unknown": "closed with no data to say that it is over",
     "overtaken": "overtaken by a further rise",
     "superseded": "closed, as its feature or app is no longer watched",
+    "by hand": "closed by hand",
+    "false": "marked as false",
 }
 
 
@@ -65,7 +66,7 @@ def summary(kind: NoticeType, app: str, data: dict[str, Any]) -> str:
         return f"{app}: {'cleared: ' * (kind is NoticeType.MONITORING_CLEARED)}{data['message']}"
     subject = f"complaints {topic(data)}"
     if kind is NoticeType.RESOLVED:
-        return f"{app}: {subject}: {_ENDINGS[data['ending']]}"
+        return f"{app}: {subject}: {ENDINGS[data['ending']]}"
     verb = _VERBS.get(kind, "are spiking")
     return f"{app}: {subject} {verb}: {data['observed']} against {data['expected']:g} expected"
 
@@ -99,7 +100,7 @@ def details(data: dict[str, Any]) -> list[tuple[str, str]]:
     said = "{text} ({rate:.0%}, usually {baseline_rate:.0%})"
     lines = [
         ("What reviews say", "; ".join(said.format_map(each) for each in data.get("descriptions", ())[:_DESCRIPTIONS])),
-        ("Kind", _kind(data)),
+        ("Kind", _VERDICTS.get(data.get("verdict", ""))),
         ("Onset", data.get("onset", "")),
         ("Acknowledged until", data.get("acknowledged_until")),
         ("Confined to", ", ".join(f"{split} {value}" for split, value in data.get("confined_to", {}).items())),
@@ -113,13 +114,6 @@ def details(data: dict[str, Any]) -> list[tuple[str, str]]:
 def insight_facts(insight: dict[str, Any] | None) -> dict[str, Any]:
     """What notices carry of an incident's insight."""
     return {key: insight[key] for key in ("descriptions", "verdict", "intents")} if insight else {}
-
-
-def _kind(data: dict[str, Any]) -> str:
-    if not data.get("verdict"):
-        return ""
-    intents = ", ".join(f"{intent} {count}" for intent, count in Counter(data["intents"]).most_common())
-    return _VERDICTS[data["verdict"]] + f" (intents: {intents})" * bool(intents)
 
 
 def span(seconds: float) -> str:
