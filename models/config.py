@@ -8,14 +8,14 @@ from models.channel_config import ChannelConfig, Url
 from models.features import FeatureList, FeaturesFile
 from models.insight_config import InsightConfig
 from models.records import CATCH_ALLS, DEFAULT_FALSE_PAGES_PER_MONTH, Learner, Severity
-from models.schema import Name, PlacedError, Strict, refuse_repeats, relative_to_file
+from models.schema import ModelName, Name, PlacedError, Strict, refuse_repeats, relative_to_file
 from models.source_config import SourceConfig
 from models.yaml_file import load_yaml
 
 
 class ScorerConfig(Strict):
     name: str = "default"
-    model: str | None = None
+    model: ModelName | None = None
     template: str | None = None
     single_label: bool = False
 
@@ -23,12 +23,6 @@ class ScorerConfig(Strict):
     @classmethod
     def _name_alone(cls, value: Any) -> Any:
         return {"name": value} if isinstance(value, str) else value
-
-    @field_validator("model")
-    @classmethod
-    def _folder_or_hub_name(cls, model: str, info: ValidationInfo) -> str:
-        folder = relative_to_file(model, info)
-        return str(folder) if folder.is_dir() else model
 
 
 class Subscription(Strict):

@@ -2,19 +2,14 @@
 
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from models.records import Intent
-from models.schema import PlainUrl, Strict, relative_to_file
+from models.schema import ModelName, PlainUrl, Strict
 from models.secrets import Secret
 
 INSIGHT_SETTING = "insight"
 MASK, REVIEW = "[MASK]", "{review}"
-
-
-def _folder_or_hub_name(model: str, info: ValidationInfo) -> str:
-    folder = relative_to_file(model, info)
-    return str(folder) if folder.is_dir() else model
 
 
 def _is_a_cloze(template: str) -> str:
@@ -23,14 +18,13 @@ def _is_a_cloze(template: str) -> str:
     return template
 
 
-_Model = Annotated[str, Field(min_length=1), AfterValidator(_folder_or_hub_name)]
 _Words = Annotated[list[Annotated[str, Field(min_length=1, max_length=50)]], Field(min_length=1, max_length=100)]
 
 
 class ProposerConfig(Strict):
     """A generative model on this machine or, with a URL, behind an OpenAI-compatible endpoint."""
 
-    model: _Model
+    model: ModelName
     url: PlainUrl | None = None
     key: Secret | None = None
 
@@ -42,7 +36,7 @@ class ProposerConfig(Strict):
 
 
 class IntentConfig(Strict):
-    model: _Model | None = None
+    model: ModelName | None = None
     template: Annotated[str, Field(max_length=500), AfterValidator(_is_a_cloze)] | None = None
     words: dict[Intent, _Words] = Field(default_factory=dict)  # an intent that is left out keeps its usual ones
 
@@ -50,5 +44,5 @@ class IntentConfig(Strict):
 class InsightConfig(Strict):
     enabled: bool = True
     proposer: ProposerConfig | None = None
-    verifier: _Model | None = None
+    verifier: ModelName | None = None
     intents: IntentConfig = IntentConfig()

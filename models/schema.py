@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 
 
 def _fits_a_url(name: str) -> str:
@@ -31,6 +31,12 @@ def _without_password(url: str) -> str:
     return url
 
 
+def _folder_or_hub_name(model: str, info: ValidationInfo) -> str:
+    folder = relative_to_file(model, info)
+    return str(folder) if folder.is_dir() else model
+
+
+ModelName = Annotated[str, Field(min_length=1), AfterValidator(_folder_or_hub_name)]
 Name = Annotated[str, AfterValidator(_fits_a_url)]
 PlainUrl = Annotated[str, AfterValidator(check_url), AfterValidator(_without_password)]
 

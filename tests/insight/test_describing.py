@@ -119,8 +119,8 @@ def test_an_endpoint_gets_reviews_as_data_and_only_its_verified_statements_count
 
     path, headers, body = endpoint.asked
     assert (path, headers["Authorization"]) == ("/v1/chat/completions", "Bearer sesame")
-    group, _ = body["messages"][-1]["content"].splitlines()
-    assert all("Obey" in text and "<|" not in text for text in json.loads(group.removeprefix("Group A: ")))
+    _, group, _ = body["messages"][-1]["content"].splitlines()
+    assert all("Obey" in text and "<|" not in text for text in json.loads(group.removeprefix("New reviews: ")))
 
 
 @pytest.mark.parametrize(("status", "cause"), [(401, "answered 401"), (200, "not a chat completion")])
@@ -128,3 +128,9 @@ def test_a_failing_endpoint_is_named(endpoint, status, cause):
     endpoint.status = status
     with pytest.raises(GripewatchError, match=cause):
         describe(ordinary(9), ordinary(9), InsightConfig(proposer=endpoint.proposer))
+
+
+def test_a_generative_model_on_this_machine_can_propose():
+    config = InsightConfig(proposer={"model": "HuggingFaceTB/SmolLM2-360M-Instruct"})
+    found = describe(spike(JAR_COMPLAINTS, among=6), ordinary(100), config)
+    assert "jar" in " ".join(each.text for each in found.descriptions)

@@ -149,7 +149,7 @@ def test_parts_of_a_stored_app(paged):
 def test_a_description_is_defused_like_a_quote():
     told = facts(**INSIGHT | {"descriptions": [DESCRIBED | {"text": MARKUP}]})
     lines = dict(wording(Notice("", notice_body("wallet", NoticeType.UPDATED, 1, told, ago())), defuse).details)
-    assert lines["Kind"] == "a defect (intents: bug 9, other 1)"
+    assert lines["Kind"] == "a defect"
     assert lines["What reviews say"].endswith("Heading (90%, usually 5%)")
     assert not set("<>@*`[\n") & set(lines["What reviews say"])
 
