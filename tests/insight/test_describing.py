@@ -10,6 +10,7 @@ from tests.insight.samples import CODE_COMPLAINTS, JAR_COMPLAINTS, ordinary, spi
 from tests.running import gripewatch, write_lines
 from workers.insight import describing
 from workers.insight.describing import describe
+from workers.insight.generative import ask_model
 
 DEFAULTS = InsightConfig()
 
@@ -130,7 +131,8 @@ def test_a_failing_endpoint_is_named(endpoint, status, cause):
         describe(ordinary(9), ordinary(9), InsightConfig(proposer=endpoint.proposer))
 
 
-def test_a_generative_model_on_this_machine_can_propose():
-    config = InsightConfig(proposer={"model": "HuggingFaceTB/SmolLM2-360M-Instruct"})
-    found = describe(spike(JAR_COMPLAINTS, among=6), ordinary(100), config)
-    assert "jar" in " ".join(each.text for each in found.descriptions)
+def test_a_generative_model_on_this_machine_gives_its_answer_without_the_prompt():
+    question = "What is the capital of France? Answer in one word."
+    answer = ask_model("HuggingFaceTB/SmolLM2-135M-Instruct", [{"role": "user", "content": question}])
+    assert "Paris" in answer
+    assert question not in answer

@@ -42,7 +42,7 @@ def generate_statements(
         {"role": "system", "content": _INSTRUCTION},
         {"role": "user", "content": f"Usual reviews: {usual}\nNew reviews: {new}\n{_QUESTION}"},
     ]
-    answer = _ask_endpoint(config, config.url, messages) if config.url else _ask_model(config.model, messages)
+    answer = _ask_endpoint(config, config.url, messages) if config.url else ask_model(config.model, messages)
     lines = re.split(r"\n|(?<=[a-z][.!])\s", answer)
     texts = dict.fromkeys(map(_tidied, lines))
     whole_reviews = [as_prose(review).casefold() for review in reviews]
@@ -100,7 +100,7 @@ def _ask_endpoint(config: ProposerConfig, base_url: str, messages: _Messages) ->
     raise GripewatchError(f"Cannot use the proposer at {url}: {cause}")
 
 
-def _ask_model(name: str, messages: _Messages) -> str:
+def ask_model(name: str, messages: _Messages) -> str:
     from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
     from workers.insight.runtime import LeanModel
