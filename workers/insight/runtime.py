@@ -12,7 +12,7 @@ from transformers.utils import logging
 from workers.scoring.batches import Batcher
 from workers.scoring.devices import has_gpu
 from workers.scoring.encoder import Vectors
-from workers.scoring.entailment import _half_precision
+from workers.scoring.entailment import half_precision
 from workers.scoring.hub import blaming, model_folder
 
 # oneDNN keeps a kernel for each shape of batch, and few shapes come twice.
@@ -27,7 +27,7 @@ class LeanModel:
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         self._device = torch.device("cuda" if has_gpu() else "cpu")
-        self._precision = _half_precision(self._device) or torch.float32
+        self._precision = half_precision(self._device) or torch.float32
         self._load = partial(kind.from_pretrained, folder, dtype=self._precision if generates else "auto")
         with blaming(name):
             self.model, report = self._load(output_loading_info=True)

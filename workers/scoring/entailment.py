@@ -29,7 +29,7 @@ class Entailment:
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model = _load(folder, device, torch.float32)
         self._columns = _label_columns(self._model)
-        half = _half_precision(device)
+        half = half_precision(device)
         self.can_be_rough = half is not None
         self._rough_model = _load(folder, device, half) if half else self._model
         if device.type == "cpu" and torch.cpu.get_capabilities().get("avx2"):
@@ -100,7 +100,7 @@ def _load(folder: Path, device: torch.device, dtype: torch.dtype) -> PreTrainedM
     return model
 
 
-def _half_precision(device: torch.device) -> torch.dtype | None:
+def half_precision(device: torch.device) -> torch.dtype | None:
     if device.type == "cuda":
         return torch.float16
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else None
