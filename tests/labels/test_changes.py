@@ -8,9 +8,10 @@ from sqlalchemy import func, select
 
 from gripewatch.demo.reviews import LOGIN_COMPLAINTS, complaint, ordinary_history
 from gripewatch.operations.config import OnEdits, apply_config, create_app
+from gripewatch.operations.corrections import correct
 from gripewatch.operations.first_use.label_sets import kinds, starter_features
 from gripewatch.operations.importing import app_id_of
-from gripewatch.operations.incidents import list_incidents
+from gripewatch.operations.incidents import close, list_incidents
 from gripewatch.operations.label_sets import edit_features, features_file, labels_of, roll_back
 from gripewatch.operations.preview import warnings_about
 from models.config import Config
@@ -19,7 +20,7 @@ from models.features import FeatureConfig
 from models.records import ScorerChoice
 from models.tables.apps import App, LabelSet
 from models.tables.scores import StoredComplaint
-from tests.labels.support import CRASH, FEATURES, changed, complaints_in, renamed
+from tests.labels.support import CRASH, FEATURES, LOGIN, changed, complaints_in, renamed
 from tests.pipeline import HOOK, ago, configure, notice_types, push, rows, score_all
 from tests.running import gripewatch
 from workers.alerting.watch import watch_app
@@ -160,3 +161,40 @@ def test_no_shipped_label_set_overlaps_and_two_are_large():
         k: [] for k in kinds()
     }
     assert all(40 <= len(starter_features(kind)) <= 50 for kind in ("video-meetings", "note-taking"))
+
+
+@pytest.mark.parametrize("how", ["reworded", "struck out", "struck out of a false page"])
+def test_an_incidents_complaints_do_not_page_again_under_another_name(how):
+    push(ordinary_history(random.Random(1), ago(minutes=1), 10, per_day=15) + outage(2))
+    settle()
+    if how == "reworded":
+        edit(renamed("login", "dark theme", changed("login", definition="the colours of the dark theme")))
+    else:
+        if how.endswith("false page"):
+            close(list_incidents("wallet", 1)[0]["id"], as_false=True)
+        recent = select(StoredComplaint.review_id).where(StoredComplaint.counted_at > ago(hours=3))
+        for review_id in rows(recent.filter_by(feature="login")):
+            correct("wallet", review_id, "login", False)
+        watch_app(app_id_of("wallet"), even_if_unchanged=True)
+    push([{"text": "This is awful, I hate it.", "rating": 1, "created_at": ago(minutes=9)}])
+    settle()
+    assert notice_types().count("incident.opened") == 1
+    push([{"text": f"{CRASH} Day {n}.", "created_at": ago(minutes=n)} for n in range(8)])
+    settle()
+    assert notice_types().count("incident.opened") == 2  # so the silence was not blindness
+
+
+def test_a_new_feature_does_not_page_for_an_incident_that_is_over():
+    edit(FEATURES[:1])
+    push(ordinary_history(random.Random(1), ago(minutes=1), 12, per_day=20) + outage(60))
+    settle()
+    before = notice_types()
+    assert before == ["incident.opened", "incident.resolved"]
+    edit(FEATURES)
+    settle()
+    push([{"text": LOGIN, "created_at": ago(minutes=9)}])
+    settle()
+    assert notice_types() == before
+    push([{"text": f"{LOGIN} Day {n}.", "created_at": ago(minutes=n)} for n in range(12)])
+    settle()
+    assert notice_types() == [*before, "incident.opened"]

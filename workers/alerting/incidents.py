@@ -17,6 +17,7 @@ from workers.alerting.spikes import Ending, Spike, complaints_in
 _SHARED_REVIEWS = 1 / 3
 _MISSED_PER_COMPLAINT = 2  # an outage also draws reviews that name no feature, or the wrong one
 _NAMING_SECONDS = DAY // 2  # a feature that rises this soon after a page for "all complaints" is its cause
+_REVIEWS_REMEMBERED = 200
 
 
 @dataclass(eq=False)
@@ -30,7 +31,7 @@ class Incident:
 
     @property
     def closed_at(self) -> int | None:
-        return self.spikes[0].closed_at
+        return next((spike.closed_at for spike in self.spikes if spike.closed_at), None)
 
     @property
     def last_spike(self) -> Spike:
@@ -57,6 +58,9 @@ def advance(
     for spike in sorted(found, key=lambda each: (each.found_at, each.feature in CATCH_ALLS)):
         if home := next((each for each in reversed(joinable) if _belongs(history, spike, each)), None):
             spike.closed_at = home.closed_at and max(home.closed_at, spike.found_at)
+            home.spikes.append(spike)
+        elif home := next((each for each in reversed(known) if _has_moved(history, spike, each)), None):
+            spike.closed_at = spike.found_at if home.closed_at or home not in joinable else None
             home.spikes.append(spike)
         else:
             incidents.append(Incident([spike]))
@@ -107,6 +111,15 @@ def has_spiked_since(
     return False
 
 
+def remember_reviews(history: History, incident: Incident) -> None:
+    """So that they do not page again if a correction, or a new definition, moves them to another feature."""
+    for spike in incident.spikes:
+        if spike.feature in history.features:
+            held = history.ids[complaints_in(Series(history, spike.feature), spike, FOREVER).review]
+            known = dict.fromkeys([*spike.review_ids, *held[:_REVIEWS_REMEMBERED].tolist()])
+            spike.review_ids = list(known)[:_REVIEWS_REMEMBERED]
+
+
 def _series(history: History, feature: str, spikes: Sequence[Spike]) -> Series:
     """A catch-all is judged on what other spikes do not account for, so it neither repeats them nor hides in them."""
     if feature not in CATCH_ALLS:
@@ -123,11 +136,28 @@ def _series(history: History, feature: str, spikes: Sequence[Spike]) -> Series:
     )
 
 
-def _belongs(history: History, spike: Spike, incident: Incident) -> bool:
+def _going_on(spike: Spike, incident: Incident) -> list[Spike]:
+    """Those of the incident's spikes that this one may be part of. A further rise is none, and pages again."""
     # Complaints that arrive out of order can put a spike a little before the incident that it is part of.
     going_on = [each for each in incident.spikes if each.onset - DAY <= spike.found_at <= each.end]
-    if not going_on or any(each.feature == spike.feature for each in going_on):
-        return False  # a further rise pages again
+    return [] if any(each.feature == spike.feature for each in going_on) else going_on
+
+
+def _has_moved(history: History, spike: Spike, incident: Incident) -> bool:
+    """Whether the spike rests on reviews that the incident held, and that have since been relabelled."""
+    moved: set[int] = set()
+    for each in _going_on(spike, incident):
+        still = history.ids[history.complaints[each.feature].review] if each.feature in history.features else []
+        moved.update(np.setdiff1d(each.review_ids, still).tolist())
+    if not moved:
+        return False
+    mine = history.ids[complaints_in(Series(history, spike.feature), spike, spike.found_at).review]
+    return bool(np.isin(mine, list(moved)).mean() >= _SHARED_REVIEWS)
+
+
+def _belongs(history: History, spike: Spike, incident: Incident) -> bool:
+    if not (going_on := _going_on(spike, incident)):
+        return False
     if any(each.ending == Ending.SUPERSEDED for each in going_on):
         return True  # the same complaints, under a new label set
     named_by = min(incident.found_at + _NAMING_SECONDS, incident.closed_at or FOREVER)

@@ -34,6 +34,7 @@ class Spike:
     ended_at: int | None = None
     ending: Ending | None = None
     closed_at: int | None = None  # if a person closed its incident: the last complaint that they could see
+    review_ids: Sequence[int] = ()  # the first that it has held, though they may have been relabelled since
 
     @property
     def end(self) -> int:

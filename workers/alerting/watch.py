@@ -18,7 +18,7 @@ from producers.celery_app import Queue, Task, send
 from workers.alerting.announcing import announce
 from workers.alerting.facts import incident_facts
 from workers.alerting.history import History
-from workers.alerting.incidents import Incident, advance, has_spiked_since
+from workers.alerting.incidents import Incident, advance, has_spiked_since, remember_reviews
 from workers.alerting.outbox import wake_channels
 from workers.alerting.periods import moment, seconds
 from workers.alerting.pictures import incident_picture
@@ -63,9 +63,11 @@ def judge(session: Session, app: App, since: datetime, now: datetime) -> bool:
 
     for incident in incidents:
         record = stored.get(incident.id)
-        if record and record.resolved_at:
-            if incident in followed:  # a person closed it
-                record.spikes = [asdict(spike) for spike in incident.spikes]
+        if record and incident not in followed and len(incident.spikes) == len(record.spikes):
+            continue
+        remember_reviews(history, incident)
+        if record and record.resolved_at:  # a person closed it, or its complaints have moved to another feature
+            record.spikes = [asdict(spike) for spike in incident.spikes]
             continue
         if is_watched := any(spike.feature in history.features for spike in incident.spikes):
             facts = incident_facts(history, incident, incidents, seconds(now), stored_quoter(session, label_set))
