@@ -32,6 +32,7 @@ def use_label_set(
     """Make this the app's label set. True if its reviews have to be scored again. By default, lessons carry over."""
     lock(session, Lock.INTAKE, app_id)
     in_use = label_sets_in_use(session, app_id)
+    as_given, features = features, with_live_names(features, in_use)
     same = [each for each in in_use if scores_alike(each, features, scorer) and lessons in (None, each.lessons)]
     for pending in in_use[1:]:
         if pending not in same:
@@ -49,7 +50,7 @@ def use_label_set(
         scorer=scorer,
         scorer_version=SCORER_VERSION,
         origin=origin,
-        lessons=lessons_for(features, scorer, in_use[-1]) if lessons is None and in_use else lessons or {},
+        lessons=lessons_for(as_given, scorer, in_use[-1]) if lessons is None and in_use else lessons or {},
     )
     session.add(label_set)
     session.flush()
@@ -80,6 +81,25 @@ def content(features: Features) -> dict[str, tuple[str, str | None]]:
 def renames(before: Features, after: Features) -> dict[str, str]:
     old = _wording(before)
     return {each["was"]: each["name"] for each in after if each.get("was") in old and each["name"] not in old}
+
+
+def with_live_names(features: Features, in_use: list[LabelSet]) -> Features:
+    """A feature that is renamed again before its last rename has taken over still has its first name to leave."""
+    if len(in_use) < 2:
+        return features
+    live = {new: old for old, new in renames(in_use[0].features, in_use[1].features).items()}
+    return [each | {"was": live[each["was"]]} if each.get("was") in live else each for each in features]
+
+
+def former_names(session: Session, app_id: int, features: Features, since: int = 0) -> dict[str, str]:
+    """Every name that these features have had since that version, with what it is now."""
+    names = {name: name for name in _wording(features)}
+    later = select(LabelSet.features).where(LabelSet.app_id == app_id, LabelSet.version > since)
+    for earlier in session.scalars(later.order_by(LabelSet.version.desc())):
+        names = {
+            each["was"]: names[each["name"]] for each in earlier if each.get("was") and each["name"] in names
+        } | names
+    return names
 
 
 def with_routes_renamed(subscriptions: list[dict[str, Any]], renamed: dict[str, str]) -> list[dict[str, Any]]:

@@ -27,7 +27,7 @@ from producers.stores.registry import check_source
 from workers.alerting.announcing import resolve
 from workers.alerting.canary import CANARY_FEATURES, HEARTBEAT_SETTING
 from workers.alerting.spikes import Ending
-from workers.label_sets import Features, content, promote_rescored, renames, use_label_set, with_routes_renamed
+from workers.label_sets import Features, content, former_names, promote_rescored, use_label_set, with_routes_renamed
 from workers.scoring.loading import check_choice
 
 
@@ -122,8 +122,7 @@ def _apply_app(session: Session, config: AppConfig, on_edits: OnEdits) -> str:
     app.false_pages_per_month = config.false_pages_per_month
     app.subscriptions = [each.model_dump(mode="json") for each in config.channels]
     if edit_stays:
-        renamed = renames([each.model_dump() for each in config.features], features)
-        app.subscriptions = with_routes_renamed(app.subscriptions, renamed)
+        app.subscriptions = with_routes_renamed(app.subscriptions, former_names(session, app.id, features))
     else:
         app.applied_features = features
     rescoring = use_label_set(session, app.id, features, config.scorer.model_dump())

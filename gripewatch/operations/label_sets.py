@@ -16,7 +16,7 @@ from models.features import FeatureConfig
 from models.tables.apps import App, LabelSet, LabelSetOrigin, LabelSetState, app_named, label_sets_in_use
 from models.tables.corrections import Learning
 from producers.intake import wake_dispatcher
-from workers.label_sets import Features, content, lessons_for, promote_rescored, renames, use_label_set
+from workers.label_sets import Features, content, former_names, lessons_for, promote_rescored, renames, use_label_set
 
 _VERSIONS_LISTED = 100
 _STATES = {LabelSetState.ACTIVE: "live", LabelSetState.NEXT: "rescoring", LabelSetState.RETIRED: "retired"}
@@ -87,7 +87,8 @@ def roll_back(app_name: str, version: int | None) -> int:
         if version is None and newest.version == 1:
             raise BadInputError(f"{app_name} has only one version of its label set")
         target = _version(session, app, newest.version - 1 if version is None else version)
-        later_names = _names_since(session, target, label_sets_in_use(session, app.id)[0])
+        names = former_names(session, app.id, label_sets_in_use(session, app.id)[0].features, target.version)
+        later_names = {old: name for old, name in names.items() if name not in content(target.features)}
         features = [each | {"was": later_names.get(each["name"])} for each in target.features]
         lessons = lessons_for(target.features, newest.scorer, target)
         use_label_set(session, app.id, features, newest.scorer, LabelSetOrigin.ROLLED_BACK, lessons)
@@ -128,16 +129,6 @@ def _version(session: Session, app: App, version: int) -> LabelSet:
     if not 0 < version < 2**31 or (label_set := session.scalar(found)) is None:
         raise NotFoundError(f"{app.name}'s label set has no version {version}")
     return label_set
-
-
-def _names_since(session: Session, target: LabelSet, active: LabelSet) -> dict[str, str]:
-    """What the target's features are called now, for those that were renamed."""
-    names = {each["name"]: each["name"] for each in target.features}
-    since = select(LabelSet.features).filter_by(app_id=target.app_id).order_by(LabelSet.version)
-    for features in session.scalars(since.where(LabelSet.version > target.version, LabelSet.version <= active.version)):
-        renamed = {each["was"]: each["name"] for each in features if each.get("was")}
-        names = {old: renamed.get(name, name) for old, name in names.items()}
-    return {old: name for old, name in names.items() if name not in names}
 
 
 def _taking_over(app: App) -> int:

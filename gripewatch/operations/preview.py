@@ -28,7 +28,7 @@ from workers.alerting.sources import source_health
 from workers.alerting.stored_history import CONTEXT, load_history
 from workers.batch_rows import complaints_of, texts_of
 from workers.batches import loaded_scorer, score_texts
-from workers.label_sets import Features, lessons_for, renames
+from workers.label_sets import Features, lessons_for, renames, with_live_names
 from workers.scoring.embedding_scorer import EmbeddingScorer
 from workers.scoring.overlaps import overlap_warnings
 
@@ -98,7 +98,8 @@ def warnings_about(features: Sequence[Feature | FeatureConfig], choice: ScorerCh
 def _preview(
     session: Session, app: App, features: Features, choice: ScorerChoice, budget: float, progress: Progress
 ) -> Preview:
-    active = label_sets_in_use(session, app.id)[0]
+    in_use = label_sets_in_use(session, app.id)
+    active, features = in_use[0], with_live_names(features, in_use)
     scorer = asdict(choice)
     draft = LabelSet(app_id=app.id, features=features, scorer=scorer, lessons=lessons_for(features, scorer, active))
     preview = Preview(app.name, changes_between(active.features, features))

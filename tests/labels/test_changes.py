@@ -20,7 +20,7 @@ from models.features import FeatureConfig
 from models.records import ScorerChoice
 from models.tables.apps import App, LabelSet
 from models.tables.scores import StoredComplaint
-from tests.labels.support import CRASH, FEATURES, LOGIN, changed, complaints_in, renamed
+from tests.labels.support import CRASH, FEATURES, LOGIN, changed, complaints_in, number_of, renamed
 from tests.pipeline import HOOK, ago, configure, notice_types, push, rows, score_all
 from tests.running import gripewatch
 from workers.alerting.watch import watch_app
@@ -198,3 +198,21 @@ def test_a_new_feature_does_not_page_for_an_incident_that_is_over():
     push([{"text": f"{LOGIN} Day {n}.", "created_at": ago(minutes=n)} for n in range(12)])
     settle()
     assert notice_types() == [*before, "incident.opened"]
+
+
+@pytest.mark.parametrize("between", [score_all, lambda: None], ids=["after the first took over", "before"])
+def test_a_feature_renamed_twice_keeps_its_corrections_and_its_route_through_a_restart(between):
+    routes = [{"channel": "oncall", "features": ["login"]}]
+    configure(features=FEATURES, channels=routes)
+    push([{"text": CRASH, "created_at": ago(days=2)}])
+    correct("wallet", number_of(CRASH), "login", True)
+    edit(once := renamed("login", "sign-in"))
+    between()
+    edit(renamed("sign-in", "access", once))
+    score_all()
+    assert complaints_in(CRASH) == ["access", "crashes"]
+    configure(features=FEATURES, channels=routes)
+    assert rows(select(App.subscriptions).filter_by(name="wallet"))[0][0]["features"] == ["access"]
+    roll_back("wallet", 1)
+    score_all()
+    assert complaints_in(CRASH) == ["crashes", "login"]
