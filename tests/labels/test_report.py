@@ -6,10 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gripewatch.operations.corrections import correct
+from gripewatch.operations.report import mapping
 from gripewatch.operations.spreadsheet import csv_lines
 from tests.labels.support import CRASH, FEATURES, LOGIN, number_of
 from tests.pipeline import ago, configure, push, score_all
 from tests.running import gripewatch, write_lines
+from workers.label_sets import sweep_retired
 
 PRAISE = "Signing in with my password is quick and easy, love it."
 HOSTILE = '=HYPERLINK("x") <script>alert(1)</script> The app crashes every time I open it.'
@@ -58,3 +60,16 @@ def test_no_cell_can_start_a_formula_and_none_loses_text(cells):
     _, row = csv.reader(io.StringIO("".join(csv_lines(["column"], [cells])), newline=""))
     assert not any(cell.lstrip().startswith(tuple("=+-@＝")) for cell in row)
     assert all(read in (cell, "'" + cell) for read, cell in zip(row, cells, strict=True))
+
+
+def test_a_label_set_that_takes_over_meanwhile_takes_no_complaint_from_a_report(database, monkeypatch):
+    configure(features=FEATURES)
+    push(REVIEWS)
+    score_all()
+    monkeypatch.setattr(mapping, "chunk_size", lambda _: 1)
+    mapped = mapping.map_stored(mapping.active_label_set("wallet"), None, lambda _: None)
+    first = next(mapped)
+    configure(features=FEATURES[:2])
+    score_all()
+    sweep_retired()
+    assert sum(bool(each.complaints) for each in [first, *mapped]) == 3

@@ -12,8 +12,9 @@ from gripewatch.operations.replay import distinct_reviews
 from gripewatch.operations.scoring import chunk_size
 from models.bulk import among
 from models.database import transaction
+from models.errors import GripewatchError
 from models.records import NO_FEATURE, Complaint, Feature, Review
-from models.tables.apps import LabelSet, app_named, label_sets_in_use
+from models.tables.apps import LabelSet, LabelSetState, app_named, label_sets_in_use
 from models.tables.corrections import Correction
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState, StoredComplaint
@@ -71,31 +72,36 @@ def map_stored(label_set: LabelSet, since: datetime | None, progress: Progress) 
     scorer, size = loaded_scorer(choice), chunk_size(choice.name)
     scored = select(Score.review_id).filter_by(label_set_id=label_set.id, state=ScoreState.SCORED)
     with transaction() as session:
+        # One snapshot, as a newer label set may take over meanwhile, and this one's complaints are then deleted.
+        session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+        if session.get_one(LabelSet, label_set.id).state == LabelSetState.RETIRED:
+            raise GripewatchError("the label set has just changed; try again")
         ids = session.scalars(
             (scored.where(Score.counted_at >= since) if since else scored).order_by(Score.counted_at)
         ).all()
         ruled_out = select(Correction.review_id, Correction.feature).join(StoredReview, STILL_STANDS)
         denied = set(map(tuple, session.execute(ruled_out.where(Correction.app_id == label_set.app_id))))
-    for start in range(0, len(ids), size):
-        some, found = ids[start : start + size], defaultdict(list)
-        row, stored = StoredComplaint, StoredReview
-        complaints = select(row.review_id, row.feature, row.score, row.passage_start, row.passage_end)
-        reviews = select(stored.id, stored.text, stored.external_id, stored.counted_at, stored.rating, stored.version)
-        with transaction() as session:
+        for start in range(0, len(ids), size):
+            some, found = ids[start : start + size], defaultdict(list)
+            row, stored = StoredComplaint, StoredReview
+            complaints = select(row.review_id, row.feature, row.score, row.passage_start, row.passage_end)
+            reviews = select(
+                stored.id, stored.text, stored.external_id, stored.counted_at, stored.rating, stored.version
+            )
             texts = list({each.review_id: each for each in texts_of(session, some, label_set)}.values())
             for review_id, feature, score, first, last in session.execute(
                 complaints.where(row.label_set_id == label_set.id, among(row.review_id, some))
             ):
                 found[review_id].append(Complaint(feature, score, first, last))
             rows = session.execute(reviews.where(among(stored.id, some)).order_by(stored.counted_at)).all()
-        mentioned = scorer.mentions(readings_of(scorer, texts), label_set.feature_records())
-        mentions = {text.review_id: names for text, names in zip(texts, mentioned, strict=True)}
-        for review_id, text, store_id, at, rating, version in rows:
-            review = Review(text, store_id, at, rating=rating, version=version)
-            named = [each for each in found[review_id] if each.feature != NO_FEATURE]
-            others = {name for name in mentions.get(review_id, ()) if (review_id, name) not in denied}
-            yield _mapped(review, named, others, bool(found[review_id]))
-        progress((start + size) / len(ids))
+            mentioned = scorer.mentions(readings_of(scorer, texts), label_set.feature_records())
+            mentions = {text.review_id: names for text, names in zip(texts, mentioned, strict=True)}
+            for review_id, text, store_id, at, rating, version in rows:
+                review = Review(text, store_id, at, rating=rating, version=version)
+                named = [each for each in found[review_id] if each.feature != NO_FEATURE]
+                others = {name for name in mentions.get(review_id, ()) if (review_id, name) not in denied}
+                yield _mapped(review, named, others, bool(found[review_id]))
+            progress((start + size) / len(ids))
 
 
 def _mapped(review: Review, complaints: Sequence[Complaint], mentions: set[str], complains: bool) -> Mapped:
