@@ -6,10 +6,11 @@ from dataclasses import fields
 from datetime import UTC, datetime, time, timedelta
 from operator import attrgetter
 
-from sqlalchemy import delete, select, text
+from sqlalchemy import delete, select, text, update
 from sqlalchemy.orm import Session
 
 from models.bulk import among, array_literal, copy_rows
+from models.tables.corrections import Correction
 from models.tables.reviews import OtherSighting, StoredReview
 from models.tables.scores import Reading, Score, StoredComplaint
 from producers.ledger import Entry
@@ -82,6 +83,9 @@ def save_entries(session: Session, entries: Sequence[Entry], label_set_ids: Sequ
     take_ids = text("SELECT array_agg(nextval('reviews_id_seq')) FROM generate_series(1, :count)")
     for entry, review_id in zip(fresh, session.scalar(take_ids, {"count": len(fresh)}) or (), strict=True):
         entry.id = review_id
+    for entry in entries:
+        if entry.id and entry.merged_into:
+            _move_corrections(session, entry.id, entry.merged_into)
 
     copy_rows(session, StoredReview, ["id", *_COLUMNS], [(e.id, *_values(e.sightings[-1])) for e in changed])
     others = [(entry.id, *_values(sighting)) for entry in changed for sighting in entry.sightings[:-1]]
@@ -98,6 +102,14 @@ def save_entries(session: Session, entries: Sequence[Entry], label_set_ids: Sequ
 def delete_reviews(session: Session, review_ids: Collection[int]) -> None:
     _forget_scores(session, review_ids, complaints_of=review_ids)
     session.execute(delete(StoredReview).where(among(StoredReview.id, review_ids)))
+
+
+def _move_corrections(session: Session, review_id: int, heir: Entry) -> None:
+    while heir.merged_into:
+        heir = heir.merged_into
+    moving = select(Correction.feature).filter_by(review_id=review_id)
+    session.execute(delete(Correction).where(Correction.review_id == heir.id, Correction.feature.in_(moving)))
+    session.execute(update(Correction).filter_by(review_id=review_id).values(review_id=heir.id))
 
 
 def _forget_scores(session: Session, review_ids: Collection[int], complaints_of: Collection[int]) -> None:

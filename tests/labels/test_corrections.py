@@ -4,11 +4,16 @@ import pytest
 from sqlalchemy import func, select, update
 
 from gripewatch.operations.corrections import correct, learn_now, measured_accuracy, worth_correcting
+from gripewatch.operations.importing import app_id_of
 from gripewatch.operations.label_sets import labels_of, roll_back
+from models.database import transaction
 from models.errors import BadInputError
-from models.records import NO_FEATURE, ScorerChoice
+from models.records import NO_FEATURE, ScorerChoice, SourceName
 from models.tables.corrections import Learning
+from models.tables.reviews import StoredReview
 from producers.celery_app import redis_client
+from producers.intake import Intake
+from producers.records import review_from
 from tests.labels.support import CRASH, FEATURES, LOGIN, OTTER, changed, complaints_in, number_of, renamed
 from tests.pipeline import ago, configure, push, rows, run, score_all
 from tests.running import gripewatch
@@ -63,6 +68,20 @@ def test_a_correction_lapses_when_the_review_is_edited():
     push([{"id": CRASH, "text": LOGIN, "created_at": ago(days=2), "updated_at": ago(hours=1)}])
     score_all()
     assert complaints_in(LOGIN) == ["login"]
+
+
+def test_a_correction_holds_when_its_review_turns_out_to_be_an_edit_of_another():
+    first, edit = ago(days=9), ago(days=2)
+    push([{"id": "one", "text": LOGIN, "rating": 1, "created_at": first}])
+    with transaction() as session:
+        seen = review_from({"id": "two", "text": CRASH, "rating": 1, "created_at": edit}, timed=True)
+        Intake(app_id_of("wallet"), SourceName.PUSHED, "file:export").store(session, [seen])
+    score_all()
+    correct("wallet", number_of(CRASH), "crashes", False)
+    push([{"id": "one", "text": CRASH, "rating": 1, "created_at": first, "updated_at": edit}])
+    score_all()
+    assert rows(select(StoredReview.text)) == [CRASH]
+    assert complaints_in(CRASH) == [NO_FEATURE]
 
 
 def test_the_commands_suggest_and_correct_and_name_what_is_wrong():
