@@ -20,13 +20,13 @@ def read_examples(path: Path, features: Sequence[Feature]) -> list[Example]:
         if not review.text:
             raise BadInputError(f"{place}: text: is empty")
         verdicts = {each.name: each.name in truth.complaints for each in features if each.name not in truth.unjudged}
-        earlier_place, earlier = first_seen.setdefault(
-            " ".join(review.text.casefold().split()), (place, Example(review.text, review.rating, verdicts))
-        )
+        key = " ".join(review.text.casefold().split())
+        earlier_place, earlier = first_seen.get(key, (place, Example(review.text, review.rating, {})))
         if disputed := [name for name, so in verdicts.items() if earlier.verdicts.get(name, so) != so]:
             raise BadInputError(
                 f"{place} contradicts {earlier_place}: the same text, and they differ on {disputed[0]!r}"
             )
+        first_seen[key] = earlier_place, replace(earlier, verdicts={**earlier.verdicts, **verdicts})
     if len(first_seen) > MOST_EXAMPLES:
         raise BadInputError(f"{path}: holds more than the limit of {MOST_EXAMPLES:,} examples")
     return [example for _, example in first_seen.values()]

@@ -71,6 +71,12 @@ def test_bad_examples_say_what_is_wrong(tmp_path, lines, cause):
         read_examples(write_lines(tmp_path / "examples.jsonl", lines), LABELS)
 
 
+def test_a_repeated_example_adds_what_the_first_left_unjudged(tmp_path):
+    lines = [{"text": CRASH, "complaints": [], "unjudged": ["crashes"]}, {"text": CRASH, "complaints": ["crashes"]}]
+    (example,) = read_examples(write_lines(tmp_path / "examples.jsonl", lines), LABELS)
+    assert example.verdicts == {"crashes": True, "login": False, "Project Otter": False}
+
+
 def test_too_few_examples_say_so(examples):
     assert "Too few" in learn_from(loaded_scorer(ScorerChoice()), LABELS, examples[:2], Learner.HEAD, [])[1]
 
