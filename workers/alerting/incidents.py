@@ -147,8 +147,10 @@ def _has_moved(history: History, spike: Spike, incident: Incident) -> bool:
     """Whether the spike rests on reviews that the incident held, and that have since been relabelled."""
     moved: set[int] = set()
     for each in _going_on(spike, incident):
-        still = history.ids[history.complaints[each.feature].review] if each.feature in history.features else []
-        moved.update(np.setdiff1d(each.review_ids, still).tolist())
+        still = (
+            history.ids[history.complaints[each.feature].review].tolist() if each.feature in history.features else ()
+        )
+        moved |= set(each.review_ids).difference(still)
     if not moved:
         return False
     mine = history.ids[complaints_in(Series(history, spike.feature), spike, spike.found_at).review]
