@@ -56,7 +56,16 @@ def stack(tmp_path_factory):
         yield running
 
 
+class _AppsReceiver(Receiver):
+    """The stack's one channel also hears that an earlier test's incident is closed, so `Stack.watch` names the app."""
+
+    app = None
+
+    def of_type(self, kind):
+        return [data for data in super().of_type(kind) if self.app in (None, data.get("app"))]
+
+
 @pytest.fixture
 def receiver():
-    with Receiver() as listening:
+    with _AppsReceiver() as listening:
         yield listening

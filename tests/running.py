@@ -88,6 +88,7 @@ class Stack:
 
     def watch(self, name, receiver, features=FEATURES, **more):
         """Make this the one app, with a webhook to the receiver."""
+        receiver.app = name
         app = {"name": name, "features": features, "channels": ["oncall"]} | more
         self.apply({"apps": [app], "channels": [{"name": "oncall", "type": "webhook", "url": receiver.url}]})
 

@@ -34,6 +34,8 @@ def use_label_set(
     in_use = label_sets_in_use(session, app_id)
     as_given, features = features, with_live_names(features, in_use)
     same = [each for each in in_use if scores_alike(each, features, scorer) and lessons in (None, each.lessons)]
+    if origin is LabelSetOrigin.EDITED:  # even a new runbook gets a version, so that a stale edit is noticed
+        same = [each for each in same if content(each.features) == content(features)]
     for pending in in_use[1:]:
         if pending not in same:
             _retire(session, pending)

@@ -71,15 +71,21 @@ def tars_itself(examples, rest):
 
 def setfit(examples, rest):
     """At its best threshold on the judged rows. One text of praise keeps a class from having no negative."""
+    import torch
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
     model = SetFitModel.from_pretrained(str(model_folder(SETFIT_MODEL)), multi_target_strategy="one-vs-rest")
     labels = [[int(so) for so in each.verdicts.values()] for each in examples] + [[0] * len(rest.features)]
     known = Dataset.from_dict({"text": [*(each.text for each in examples), "Great app, love it."], "label": labels})
+    # Frozen word vectors, 64 tokens and bfloat16 keep its training to minutes on a CPU.
+    model.model_body[0].auto_model.get_input_embeddings().requires_grad_(False)
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
-        settings = TrainingArguments(scratch, max_steps=SETFIT_STEPS, save_strategy="no", report_to="none")
-        Trainer(model=model, args=settings, train_dataset=known).train()
+        settings = TrainingArguments(
+            scratch, max_steps=SETFIT_STEPS, max_length=64, save_strategy="no", report_to="none"
+        )
+        with torch.autocast("cpu", cache_enabled=False):
+            Trainer(model=model, args=settings, train_dataset=known).train()
     return best_tally(np.asarray(model.predict_proba(rest.texts, as_numpy=True)), rest, None).f1
 
 

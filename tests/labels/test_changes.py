@@ -134,8 +134,9 @@ def test_an_edit_is_never_overwritten_unasked():
     assert definitions() == [each["definition"] for each in from_file]
 
 
-def test_one_persons_edit_does_not_undo_anothers():
-    edit(changed("login", definition="logging in"))
+@pytest.mark.parametrize("change", [{"definition": "logging in"}, {"runbook": "https://example.com/login"}])
+def test_one_persons_edit_does_not_undo_anothers(change):
+    edit(changed("login", **change))
     with pytest.raises(BadInputError, match="changed since version 1"):
         edit_features("wallet", [FeatureConfig(**each) for each in FEATURES[:1]], 1)
 

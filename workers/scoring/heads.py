@@ -62,7 +62,7 @@ def embed_features(encoder: Encoder, features: Sequence[Feature]) -> Vectors:
     """The name is added on its own too, or a long definition would drown it."""
     wordings = [text for feature in features for text in (f"{feature.name}: {feature.definition}", feature.name)]
     vectors = encoder.encode([printable(text) for text in wordings])
-    return unit(vectors.reshape(len(features), 2, -1).sum(axis=1))
+    return unit(vectors[::2] + vectors[1::2])
 
 
 def fit_heads(encoder: Encoder) -> Heads:
