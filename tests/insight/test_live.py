@@ -69,7 +69,7 @@ def test_a_running_stack_follows_its_page_with_what_broke(stack, receiver):
     stack.watch("explained", receiver)
     stack.post("explained", history() + burst(16, CODE_COMPLAINTS))
     told = wait_until(lambda: [each for each in receiver.of_type(UPDATED) if each.get("descriptions")], 300)[0]
-    assert receiver.notices[0]["type"] == OPENED
+    assert next(each["type"] for each in receiver.notices if each["data"]["app"] == "explained") == OPENED
     assert "code" in told["descriptions"][0]["text"]
     assert told["verdict"] == "defect"
     compared = json.loads(stack.run("describe", "--app", "explained", "5.0", "4.1.0", "--json").stdout)

@@ -16,7 +16,7 @@ function element(tag, className, ...children) {
 }
 
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const example = (kind, text) => element("p", `example review-text ${kind}`, text);
+const example = (kind, mark, text) => element("p", `example review-text ${kind}`, mark, element("bdi", "", text));
 
 function features() {
   const field = (row, name) => row.querySelector(`[name=${name}]`).value.trim();
@@ -73,8 +73,8 @@ function describe(result) {
   for (const [at, move] of result.moves.entries()) {
     const heading = ` has ${count(move.before, "complaint")}: ${move.gained} would join, ${move.lost} leave`;
     const examples = [
-      ...move.gained_examples.map((text) => example("gained", `Joins: ${text}`)),
-      ...move.lost_examples.map((text) => example("lost", `Leaves: ${text}`)),
+      ...move.gained_examples.map((text) => example("gained", "Joins: ", text)),
+      ...move.lost_examples.map((text) => example("lost", "Leaves: ", text)),
     ];
     const summary = element("summary", "", element("b", "", element("bdi", "", move.feature)), heading);
     parts.push(Object.assign(element("details", "", summary, element("div", "stack tight", ...examples)), { open: at === 0 }));
@@ -89,7 +89,7 @@ function proposal(found) {
     "stack tight",
     element("div", "row spread", element("h3", "", found.name), accept),
     element("p", "muted", `${found.definition} (${count(found.reviews, "review")})`),
-    ...found.examples.map((text) => example("", text)),
+    ...found.examples.map((text) => example("", "", text)),
   );
   accept.addEventListener("click", () => {
     addFeature(found.name, found.definition);
