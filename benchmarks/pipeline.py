@@ -19,6 +19,7 @@ from gripewatch.operations.scoring import chunk_size, findings_for
 from models.features import load_features
 from models.records import ScorerChoice
 from models.tables.apps import LabelSet
+from models.tables.incidents import StoredIncident
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score
 from tests.pipeline import ago, push, rows
@@ -51,14 +52,27 @@ def bare_rate(reviews):
     return len(reviews) / (time.perf_counter() - start)
 
 
-def memory(root):
+def sizes(root):
     """Proportional and resident sizes in MB. The second counts shared pages once for each process."""
     proportional = resident = 0
     for process in [root, *root.children(recursive=True)]:
         with suppress(psutil.Error):
             info = process.memory_full_info()
             proportional, resident = proportional + info.pss, resident + info.rss
-    return f"{proportional / 2**20:,.0f} MB ({resident / 2**20:,.0f} MB as summed resident sizes)"
+    return proportional / 2**20, resident / 2**20
+
+
+def memory(root):
+    return "{:,.0f} MB ({:,.0f} MB as summed resident sizes)".format(*sizes(root))
+
+
+def peak_until_described(root):
+    peak = 0
+    while not any(rows(select(StoredIncident.insight))):
+        peak = max(peak, sizes(root)[0])
+        time.sleep(0.2)
+    time.sleep(5)  # for the insight worker's process to be replaced
+    return peak
 
 
 def idle_share(root, seconds=30):
@@ -95,6 +109,7 @@ def main(stack, receiver):
 
     root = psutil.Process(stack.process.pid)
     scorer = next(each["pid"] for each in stack.status()["processes"] if each["role"] == "scorer")
+    print(f"while the page was described, the whole stack peaked at {peak_until_described(root):,.0f} MB")
     print(f"idle: {idle_share(root):.1%} of a core")
     print(f"pages: {len(receiver.of_type('incident.opened'))}, {took:.2f} s after the burst was accepted")
     print(f"memory: the whole stack {memory(root)}; the scorer worker {memory(psutil.Process(scorer))}")
