@@ -6,11 +6,13 @@ python -m benchmarks.pipeline
 import random
 import time
 from contextlib import suppress
+from statistics import harmonic_mean
 
 import psutil
 import yaml
 from sqlalchemy import func, select
 
+from benchmarks.scoring.data import read_set
 from benchmarks.scratch import scratch_stack
 from benchmarks.shared import STREAMS
 from gripewatch.demo.receiver import Receiver
@@ -33,14 +35,26 @@ def wait_for_scores():
         time.sleep(0.5)
 
 
-def rate_since(start, version):
-    """By the database's own clock, up to the last score of that label set."""
+def rate_since(start):
+    """Of the newest label set, by the database's own clock, up to its last score."""
     wait_for_scores()
-    scores = (
-        select(Score.scored_at).join(LabelSet, LabelSet.id == Score.label_set_id).where(LabelSet.version == version)
-    )
-    times = rows(scores)
+    times = rows(select(Score.scored_at).where(Score.label_set_id == select(func.max(LabelSet.id)).scalar_subquery()))
     return len(times) / (max(times) - rows(start)[0]).total_seconds()
+
+
+def rates_in_turns(stack, receiver, features):
+    """Through the stack and bare, three times, since a shared machine's speed drifts. The last app is `teams`."""
+    stack.watch("warm", receiver, features)
+    push([{"text": "Loads the model.", "created_at": "2017-01-01T00:00:00Z"}], "warm")
+    wait_for_scores()
+    data, rates = read_set(TEAMS), []
+    for name in "first", "second", "teams":
+        stack.watch(name, receiver, features)
+        stack.run("import", name, TEAMS / "reviews.jsonl.gz")
+        through = rate_since(select(func.max(StoredReview.arrived_at)))
+        rates.append((through, bare_rate(list(zip(data.texts, data.ratings, strict=True)))))
+        print("{:,.0f} reviews a second through the stack, {:,.0f} bare".format(*rates[-1]), flush=True)
+    return [harmonic_mean(side) for side in zip(*rates, strict=True)]
 
 
 def bare_rate(reviews):
@@ -86,18 +100,14 @@ def idle_share(root, seconds=30):
 
 def main(stack, receiver):
     features = yaml.safe_load((TEAMS / "features.yaml").read_text())["features"]
-    stack.watch("teams", receiver, features)
-    push([{"text": "Loads the model.", "created_at": "2017-01-01T00:00:00Z"}], "teams")
-    wait_for_scores()
-    stack.run("import", "teams", TEAMS / "reviews.jsonl.gz")
-    first = rate_since(select(func.max(StoredReview.arrived_at)), 1)
+    first, bare = rates_in_turns(stack, receiver, features)
     print(
         "after the import:", {key: stack.app("teams")[key] for key in ("reviews", "scored", "failed", "open_incidents")}
     )
 
     features[0]["definition"] += " at all"
     stack.watch("teams", receiver, features)
-    again = rate_since(select(func.max(LabelSet.created_at)), 2)
+    again = rate_since(select(func.max(LabelSet.created_at)))
     stack.scored("teams")
 
     chance = random.Random(0)
@@ -113,7 +123,6 @@ def main(stack, receiver):
     print(f"idle: {idle_share(root):.1%} of a core")
     print(f"pages: {len(receiver.of_type('incident.opened'))}, {took:.2f} s after the burst was accepted")
     print(f"memory: the whole stack {memory(root)}; the scorer worker {memory(psutil.Process(scorer))}")
-    bare = bare_rate([(review.text, review.rating) for review in rows(select(StoredReview).order_by(StoredReview.id))])
     print(f"reviews a second: {first:,.0f} through the stack, {first / bare:.0%} of the bare scorer's {bare:,.0f}")
     print(f"after a reworded feature: {again:,.0f}, {again / first:.1f} times the first scoring")
 
