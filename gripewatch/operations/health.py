@@ -1,5 +1,6 @@
 """Whether work is getting through: queues, waiting and failed reviews, and channels."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -15,13 +16,14 @@ from gripewatch.operations.status import status
 from models.addresses import Address
 from models.database import database_time, transaction
 from models.records import LIVE_AGE
-from models.tables.apps import App, LabelSet, app_named, label_sets_in_use, users_apps
+from models.tables.apps import LabelSet, app_named, label_sets_in_use, users_apps
 from models.tables.incidents import StoredIncident
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState
 from models.tables.totals import SCORINGS, totals
 from producers.celery_app import Queue, redis_client
 
+_SCORED_IN = (Queue.LIVE.value, Queue.BACKFILL.value)
 _LAST_IN_LINE = 200
 _EXCERPT = 200
 
@@ -55,8 +57,17 @@ def health() -> Health:
         return Health(False, current["missing"], _queue_depths(), [], [], None)
     with transaction() as session:
         now, apps = database_time(session), users_apps(session)
-        by_name = {app.name: app for app in apps}
-        detailed = [each | _progress(session, by_name[each["name"]], now) for each in current["apps"]]
+        ids, done = {app.name: app.id for app in apps}, _work_done(session)
+        detailed = [
+            each
+            | {kind: done[kind, ids[each["name"]]] for kind in ("scorings", "pages")}
+            | {
+                "lag_seconds": _lags(session, ids[each["name"]], now)
+                if each["waiting"]
+                else dict.fromkeys(_SCORED_IN, 0.0)
+            }
+            for each in current["apps"]
+        ]
         channels, flower_url = channel_health(session, apps, now), Address.FLOWER.recorded(session)
     return Health(current["ready"], current["missing"], _queue_depths(), detailed, channels, flower_url)
 
@@ -81,17 +92,19 @@ def _queue_depths() -> dict[str, int]:
         return {}
 
 
-def _progress(session: Session, app: App, now: datetime) -> dict[str, Any]:
-    active, is_live = label_sets_in_use(session, app.id)[0], Score.counted_at > now - LIVE_AGE
-    label_set_ids, counts = session.scalars(select(LabelSet.id).filter_by(app_id=app.id)), totals(session)
-    return {
-        "lag_seconds": {
-            Queue.LIVE.value: _longest_wait(session, active, is_live, now).total_seconds(),
-            Queue.BACKFILL.value: _longest_wait(session, active, ~is_live, now).total_seconds(),
-        },
-        "scorings": sum(counts[SCORINGS, each] for each in label_set_ids),
-        "pages": session.scalar(select(func.count(StoredIncident.paged_at)).filter_by(app_id=app.id)),
-    }
+def _work_done(session: Session) -> Counter[tuple[str, int]]:
+    """By its kind and the app."""
+    pages = select(StoredIncident.app_id, func.count(StoredIncident.paged_at)).group_by(StoredIncident.app_id)
+    done, counts = Counter({("pages", app_id): count for app_id, count in session.execute(pages)}), totals(session)
+    for label_set_id, app_id in session.execute(select(LabelSet.id, LabelSet.app_id)):
+        done["scorings", app_id] += counts[SCORINGS, label_set_id]
+    return done
+
+
+def _lags(session: Session, app_id: int, now: datetime) -> dict[str, float]:
+    active, is_live = label_sets_in_use(session, app_id)[0], Score.counted_at > now - LIVE_AGE
+    queues = zip(_SCORED_IN, (is_live, ~is_live), strict=True)
+    return {queue: _longest_wait(session, active, in_queue, now).total_seconds() for queue, in_queue in queues}
 
 
 def _longest_wait(session: Session, label_set: LabelSet, in_queue: ColumnElement[bool], now: datetime) -> timedelta:

@@ -22,6 +22,12 @@ from models.tables.scores import ScoreState, Unjudged
 from models.tables.totals import REVIEWS, totals
 from workers.alerting.sources import SourceHealth, is_warming_up, source_health, stale_messages
 
+_COUNTED: dict[str, tuple[Any, ...]] = {
+    "open": (StoredIncident, StoredIncident.live, StoredIncident.resolved_at.is_(None)),
+    "unjudged": (Unjudged,),
+    "unsent": (Delivery, Delivery.state == DeliveryState.WAITING),
+}
+
 
 def status() -> dict[str, Any]:
     processes = [
@@ -38,7 +44,17 @@ def app_statuses(name: str | None = None) -> list[dict[str, Any]]:
     with transaction() as session:
         now, counts = database_time(session), totals(session)
         apps = users_apps(session) if name is None else [app_named(session, name)]
-        return [_app_status(session, app, counts, now) for app in apps]
+        for kind, (table, *conditions) in _COUNTED.items():
+            by_app = select(table.app_id, func.count()).where(*conditions).group_by(table.app_id)
+            counts.update({(kind, app_id): count for app_id, count in session.execute(by_app)})
+        alerts = session.scalars(
+            select(MonitoringAlert).filter_by(cleared_at=None).order_by(MonitoringAlert.raised_at)
+        ).all()
+        return [
+            _app_status(session, app, counts, now)
+            | {"alerts": [each.message for each in alerts if each.app_id == app.id]}
+            for app in apps
+        ]
 
 
 def database_answers() -> bool:
@@ -68,17 +84,9 @@ def missing_parts() -> list[str]:
 
 
 def _app_status(session: Session, app: App, counts: Counter[tuple[str, int]], now: datetime) -> dict[str, Any]:
-    def count(table: type[Any], *conditions: Any) -> int:
-        return session.execute(
-            select(func.count()).select_from(table).where(table.app_id == app.id, *conditions)
-        ).scalar_one()
-
     active, *pending = label_sets_in_use(session, app.id)
     reviews, scores = counts[REVIEWS, app.id], {state: counts[state, active.id] for state in ScoreState}
     sources = [source_status(session, app, each, now) for each in source_health(session, app.id, now)]
-    alerts = (
-        select(MonitoringAlert.message).filter_by(app_id=app.id, cleared_at=None).order_by(MonitoringAlert.raised_at)
-    )
     # With its history in place, the pushed feed is judged from its first push.
     is_judged = any(
         each["state"] in ("watched", "stale") or (each["name"], each["state"]) == (SourceName.PUSHED, "history only")
@@ -89,15 +97,14 @@ def _app_status(session: Session, app: App, counts: Counter[tuple[str, int]], no
         "reviews": reviews,
         "scored": scores[ScoreState.SCORED],
         "failed": scores[ScoreState.FAILED],
-        "open_incidents": count(StoredIncident, StoredIncident.live, StoredIncident.resolved_at.is_(None)),
+        "open_incidents": counts["open", app.id],
         "waiting": scores[ScoreState.WAITING],
         "without_text": max(reviews - sum(scores.values()), 0),
         "state": "paused" if app.paused else "watching" if is_judged else "warming up",
-        "judged": count(Unjudged) == 0,
+        "judged": counts["unjudged", app.id] == 0,
         "label_set": active.version,
         "rescoring": bool(pending),
-        "unsent_notices": count(Delivery, Delivery.state == DeliveryState.WAITING),
-        "alerts": list(session.scalars(alerts)),
+        "unsent_notices": counts["unsent", app.id],
         "sources": sources,
     }
 
