@@ -43,16 +43,16 @@ def apply(
         return
     if as_json:
         raise BadInputError("--json goes with --dry-run")
-    changed = newly_worded(config)
-    for line in apply_config(config, on_edits):
-        say(line)
-    for app in changed:
+    # First, or loading the model here would take the CPU from the rescoring.
+    for app in newly_worded(config):
         try:
             warnings = warnings_about(app.features, ScorerChoice(**app.scorer.model_dump()))
         except ModelError as error:
             warnings = [str(error)]
         for warning in warnings:
             say(f"{app.name}: warning: {warning}")
+    for line in apply_config(config, on_edits):
+        say(line)
 
 
 def _show_preview(preview: "Preview") -> None:
