@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 
 import psycopg2
 from sqlalchemy import func, select, update
@@ -19,10 +18,8 @@ from producers.intake import wake_dispatcher
 from producers.records import storable
 from workers.batch_rows import BatchText, load_texts, store_findings
 from workers.dispatch import LEASE, release
-from workers.scoring.loading import load_scorer
+from workers.scoring.loading import loaded_scorer
 from workers.scoring.scorer import Scorer
-
-loaded_scorer = lru_cache(maxsize=3)(load_scorer)
 
 
 def score_batch(batch_id: int) -> None:

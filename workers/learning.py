@@ -17,9 +17,10 @@ from models.tables.scores import Score, ScoreState
 from producers.celery_app import TIME_LIMIT_SECONDS, Queue, Task, send
 from producers.intake import wake_dispatcher
 from workers.batch_rows import BatchText, texts_of
-from workers.batches import loaded_scorer, readings_of
+from workers.batches import readings_of
 from workers.corrections import ask_for_learning
 from workers.label_sets import use_label_set
+from workers.scoring.loading import loaded_scorer
 
 _RESEND_AFTER = timedelta(minutes=10)
 _MOST_ATTEMPTS = 3

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
+from gripewatch.operations.incidents import check_feature
 from models.database import Lock, lock, transaction
 from models.errors import BadInputError, NotFoundError
 from models.records import NO_FEATURE, Complaint
@@ -52,9 +53,7 @@ def correct(app_name: str, review_id: int, feature: str, complains: bool | None)
         review = session.get(StoredReview, review_id) if 0 < review_id <= _LARGEST_ID else None
         if review is None or review.app_id != app.id:
             raise NotFoundError(f"{app_name} has no review number {review_id}")
-        names = [each["name"] for each in in_use[0].features]
-        if feature not in names:
-            raise NotFoundError(f"{app_name} has no feature named {feature!r}; its features are: {', '.join(names)}")
+        check_feature(app, in_use[0], feature, also=())
         if not review.text:
             raise BadInputError(f"review {review_id} has no text, so it complains about nothing")
         # A batch that holds the review stores its findings before this, or sees this when it does.

@@ -125,9 +125,9 @@ def silences_of(session: Session, app_id: int) -> list[dict[str, Any]]:
     return [{"feature": e.feature, "until": _shown(e.until)} for e in session.scalars(current.order_by(Silence.until))]
 
 
-def check_feature(app: App, label_set: LabelSet, feature: str) -> None:
+def check_feature(app: App, label_set: LabelSet, feature: str, also: tuple[str, ...] = CATCH_ALLS) -> None:
     names = [each["name"] for each in label_set.features]
-    if feature not in (*names, *CATCH_ALLS):
+    if feature not in (*names, *also):
         raise NotFoundError(f"{app.name} has no feature named {feature!r}; its features are: {', '.join(names)}")
 
 

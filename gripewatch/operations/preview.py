@@ -27,9 +27,10 @@ from workers.alerting.periods import moment, seconds
 from workers.alerting.sources import source_health
 from workers.alerting.stored_history import CONTEXT, load_history
 from workers.batch_rows import complaints_of, texts_of
-from workers.batches import loaded_scorer, score_texts
+from workers.batches import score_texts
 from workers.label_sets import Features, lessons_for, renames, with_live_names
 from workers.scoring.embedding_scorer import EmbeddingScorer
+from workers.scoring.loading import loaded_scorer
 from workers.scoring.overlaps import overlap_warnings
 
 _MOST_REVIEWS = {"default": 100_000, "reference": 50}

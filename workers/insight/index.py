@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import cast
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from models.records import ScorerChoice
 from workers.scoring.embedding_scorer import EmbeddingScorer
 from workers.scoring.encoder import Vectors, unit
-from workers.scoring.loading import load_scorer
+from workers.scoring.loading import loaded_scorer
 from workers.scoring.passages import split_passages
 
 _MOST_PASSAGES = 4
@@ -62,9 +61,8 @@ class Index:
         return unit(self._scorer.heads.centred(self._scorer.encoder.encode(texts)))
 
 
-@cache
 def default_scorer() -> EmbeddingScorer:
-    return cast(EmbeddingScorer, load_scorer(ScorerChoice()))
+    return cast(EmbeddingScorer, loaded_scorer(ScorerChoice()))
 
 
 def as_prose(text: str) -> str:

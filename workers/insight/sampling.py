@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
+from workers.alerting.history import COPY_LENGTH
 from workers.scoring.language import detect_language
 from workers.scoring.passages import printable
 
 MOST_CHARACTERS = 600
-# As in the detector: many people write "Keeps crashing", but the same long text twice is a copy.
-_LONGEST_COINCIDENCE = 80
 
 
 def sample(texts: Iterable[str], size: int) -> list[str]:
@@ -25,7 +24,7 @@ def sample_with_stars(reviews: Iterable[tuple[str, int | None]], size: int) -> l
     kept: dict[int, tuple[str, int | None]] = {}
     for text, stars in reviews:
         # Copies draw the same lot.
-        is_long = len(text) > _LONGEST_COINCIDENCE
+        is_long = len(text) > COPY_LENGTH
         lot = crc32(text.encode(errors="replace")) if is_long else chance.getrandbits(32)
         if (len(lots) < size or lot > lots[0]) and lot not in kept and (text := opening(text)):
             kept[lot] = text, stars

@@ -1,5 +1,6 @@
 """Loads the scorer that the user chose. Heavy libraries are imported only when that scorer needs them."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from models.errors import BadInputError
@@ -15,6 +16,9 @@ def load_scorer(choice: ScorerChoice) -> Scorer:
     folder = model_folder(model)
     with blaming(model):
         return _load_reference(folder, choice) if choice.name == "reference" else _load_default(folder, choice)
+
+
+loaded_scorer = lru_cache(maxsize=3)(load_scorer)
 
 
 def check_choice(choice: ScorerChoice) -> None:

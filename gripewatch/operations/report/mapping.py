@@ -19,8 +19,9 @@ from models.tables.corrections import Correction
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState, StoredComplaint
 from workers.batch_rows import texts_of
-from workers.batches import loaded_scorer, readings_of
+from workers.batches import readings_of
 from workers.corrections import STILL_STANDS
+from workers.scoring.loading import loaded_scorer
 from workers.scoring.scorer import Scorer
 
 
