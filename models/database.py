@@ -10,7 +10,17 @@ from functools import cache
 from sqlalchemy import Engine, create_engine, func, make_url, select
 from sqlalchemy.orm import Session
 
+from models.pulse import Pulse
 from models.settings import settings
+
+# Without these, a connection that is cut in silence holds its worker for a quarter of an hour or more.
+_DEADLINES = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+}
 
 
 class Lock(IntEnum):
@@ -33,12 +43,14 @@ def engine() -> Engine:
 @cache
 def _engine(url: str, _pid: int) -> Engine:
     """One for each process, since a forked child must not share its parent's connections."""
-    return create_engine(
+    made = create_engine(
         make_url(url).set(drivername="postgresql+psycopg2"),
         pool_pre_ping=True,
         hide_parameters=True,
-        connect_args={"connect_timeout": 10, "application_name": "gripewatch", "client_encoding": "utf8"},
+        connect_args={"application_name": "gripewatch", "client_encoding": "utf8"} | _DEADLINES,
     )
+    Pulse(made)
+    return made
 
 
 @contextmanager

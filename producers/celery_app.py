@@ -2,11 +2,13 @@
 
 import logging
 import os
+import time
 from enum import StrEnum
 from functools import cache
 from typing import Any
 
 from celery import Celery
+from celery.beat import ScheduleEntry, Scheduler
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 
@@ -21,6 +23,7 @@ _SOCKET_TIMEOUT_SECONDS = 5
 class Queue(StrEnum):
     LIVE = "live"
     BACKFILL = "backfill"
+    DISPATCH = "dispatch"
     ALERTING = "alerting"
     DELIVERY = "delivery"
     POLLING = "polling"
@@ -40,6 +43,7 @@ class Task(StrEnum):
     COUNT = "count"
     BACKTEST = "backtest"
     LEARN = "learn"
+    QUEUE_HISTORY = "queue_history"
 
 
 _PERIODIC_SECONDS = {Task.TICK: 5, Task.MONITOR: 30}
@@ -56,9 +60,33 @@ def redis_client() -> Redis:
 def send(task: Task, queue: Queue, *arguments: Any) -> None:
     """Hint that there is work. Postgres holds the record, so the next tick makes up for a lost message."""
     try:
-        celery_app().send_task(task.value, arguments, queue=queue.value, retry=False)
+        if _is_news(queue, f"{task} {arguments}"):
+            celery_app().send_task(task.value, arguments, queue=queue.value, retry=False)
     except (OperationalError, RedisError) as error:
         log.warning("Redis is out of reach (%s); the work is stored and will be picked up", type(error).__name__)
+
+
+class Beat(Scheduler):  # type: ignore[misc]
+    """Keeps no file, since what is due is in Postgres."""
+
+    def apply_entry(self, entry: ScheduleEntry, producer: object = None) -> None:
+        send(Task(entry.task), Queue.DISPATCH)
+
+    @property
+    def producer(self) -> None:
+        """`send` has its own."""
+
+
+def _is_news(queue: Queue, hint: str) -> bool:
+    """False if the same message still waits, so that no queue grows while its workers are away.
+
+    A queue is first in, first out: its `n` waiting messages are the last `n` that were sent.
+    """
+    sent, waiting = f"gripewatch:sent:{queue}", redis_client().llen(queue.value)
+    steps = redis_client().pipeline()
+    steps.zremrangebyrank(sent, 0, -waiting - 1)
+    steps.zadd(sent, {hint: time.time()}, nx=True)
+    return bool(steps.execute()[-1])
 
 
 @cache
@@ -94,12 +122,7 @@ def _celery_app(redis_url: str) -> Celery:
         worker_send_task_events=True,
         worker_hijack_root_logger=False,
         beat_schedule={
-            task.value: {
-                "task": task.value,
-                "schedule": every,
-                "options": {"queue": Queue.ALERTING.value, "expires": 60},
-            }
-            for task, every in _PERIODIC_SECONDS.items()
+            task.value: {"task": task.value, "schedule": every} for task, every in _PERIODIC_SECONDS.items()
         },
     )
     return app

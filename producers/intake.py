@@ -122,4 +122,4 @@ def source_of(session: Session, app_id: int, name: SourceName) -> Source:
 
 
 def wake_dispatcher() -> None:
-    send(Task.DISPATCH, Queue.ALERTING)
+    send(Task.DISPATCH, Queue.DISPATCH)

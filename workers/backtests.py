@@ -1,12 +1,11 @@
 """Replays an app's stored history once it is scored, and keeps the result for the pages."""
 
 from collections import Counter
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
 import orjson
-from sqlalchemy import exists, func, update
+from sqlalchemy import exists, func, select, update
 from sqlalchemy.orm import Session
 
 from models.database import transaction
@@ -19,44 +18,44 @@ from producers.celery_app import Queue, Task, send
 from workers.alerting.history import History
 from workers.alerting.periods import DAY, moment
 from workers.alerting.replay import Replay, replay_app
+from workers.leases import MOST_JOB_ATTEMPTS, claimed_job
 
-_RESEND_AFTER = timedelta(minutes=2)
-_MAX_ATTEMPTS = 3
 _MOST_BARS = 130
 
 # Reviews written since it was asked for do not hold it up, or a busy app would never get one.
 AWAITS_SCORES = exists().where(
     LabelSet.app_id == Backtest.app_id,
     LabelSet.state != LabelSetState.RETIRED,
-    Score.label_set_id == LabelSet.id,
-    Score.state == ScoreState.WAITING,
-    Score.counted_at <= Backtest.asked_at,
+    LabelSet.unqueued_before.is_not(None)
+    | exists()
+    .where(Score.label_set_id == LabelSet.id, Score.state == ScoreState.WAITING, Score.counted_at <= Backtest.asked_at)
+    .correlate_except(Score),
 )
+_IS_DUE = (Backtest.due_at <= func.now()) & ~AWAITS_SCORES
 
 
 def wake_backtests() -> None:
-    due = update(Backtest).where(Backtest.due_at <= func.now(), ~AWAITS_SCORES)
     with transaction() as session:
-        app_ids = session.scalars(due.values(due_at=func.now() + _RESEND_AFTER).returning(Backtest.app_id)).all()
+        app_ids = session.scalars(select(Backtest.app_id).where(_IS_DUE)).all()
     for app_id in app_ids:
         send(Task.BACKTEST, Queue.INSIGHT, app_id)
 
 
 def run_backtest(app_id: int) -> None:
-    wanted = update(Backtest).where(Backtest.app_id == app_id, Backtest.due_at.is_not(None))
-    with transaction() as session:
-        started = wanted.where(~AWAITS_SCORES).values(attempts=Backtest.attempts + 1)
-        if (backtest := session.scalar(started.returning(Backtest))) is None:
+    with claimed_job(Backtest, Backtest.app_id == app_id, _IS_DUE) as backtest:
+        if backtest is None:
             return
-        name, version = _name_and_version(session, app_id)
-    outcome: dict[str, Any] = {"error": "it stopped each time that it was tried; see the insight worker's log"}
-    if backtest.attempts <= _MAX_ATTEMPTS:
-        try:
-            outcome = {"result": _result(replay_app(name, None)) | {"label_set": version}}
-        except BadInputError as error:
-            outcome = {"error": str(error)}
+        with transaction() as session:
+            name, version = _name_and_version(session, app_id)
+        outcome: dict[str, Any] = {"error": "it stopped each time that it was tried; see the insight worker's log"}
+        if backtest.attempts <= MOST_JOB_ATTEMPTS:
+            try:
+                outcome = {"result": _result(replay_app(name, None)) | {"label_set": version}}
+            except BadInputError as error:
+                outcome = {"error": str(error)}
     with transaction() as session:
-        session.execute(wanted.where(Backtest.asked_at == backtest.asked_at).values(due_at=None, **outcome))
+        asked = update(Backtest).filter_by(app_id=app_id, asked_at=backtest.asked_at)
+        session.execute(asked.values(due_at=None, **outcome))
 
 
 def _name_and_version(session: Session, app_id: int) -> tuple[str, int]:

@@ -1,12 +1,11 @@
 """Scores one leased batch, and stores the results."""
 
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import psycopg2
 from sqlalchemy import func, select, update
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import DBAPIError
 
 from models.database import transaction
 from models.errors import GripewatchError
@@ -17,7 +16,8 @@ from producers.celery_app import Queue, Task, send
 from producers.intake import wake_dispatcher
 from producers.records import storable
 from workers.batch_rows import BatchText, load_texts, store_findings
-from workers.dispatch import LEASE, release
+from workers.dispatch import release
+from workers.leases import LEASE, renewing
 from workers.scoring.loading import loaded_scorer
 from workers.scoring.scorer import Scorer
 
@@ -36,7 +36,8 @@ def score_batch(batch_id: int) -> None:
     if not _note(batch_id, started=True, error=None):
         return
     wake_dispatcher()
-    with _renewing_lease(batch_id), _sparing_the_reviews(batch_id):
+    renewal = update(Batch).where(Batch.id == batch_id).values(lease_until=func.now() + LEASE)
+    with renewing(renewal), _sparing_the_reviews(batch_id):
         with transaction() as session:
             texts = load_texts(session, batch_id, label_set)
         try:
@@ -57,23 +58,6 @@ def _note(batch_id: int, **changes: object) -> bool:
             update(Batch).where(Batch.id == batch_id, ~Batch.started).values(lease_until=func.now() + LEASE, **changes)
         )
         return session.scalar(change.returning(Batch.id)) is not None
-
-
-@contextmanager
-def _renewing_lease(batch_id: int) -> Iterator[None]:
-    """A short lease notices a dead worker soon; renewing it spares a slow one."""
-    done = threading.Event()
-
-    def renew() -> None:
-        while not done.wait(LEASE.total_seconds() / 4):
-            with suppress(SQLAlchemyError), transaction() as session:
-                session.execute(update(Batch).where(Batch.id == batch_id).values(lease_until=func.now() + LEASE))
-
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
 
 
 @contextmanager

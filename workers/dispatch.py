@@ -1,10 +1,9 @@
 """Leases batches of waiting reviews in Postgres, a few for each app in turn, and sends a message for each."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import accumulate, takewhile
 
-from redis import RedisError
-from sqlalchemy import ColumnElement, Select, any_, case, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, any_, case, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from models.bulk import among
@@ -13,9 +12,9 @@ from models.records import LIVE_AGE
 from models.tables.apps import App, LabelSet, LabelSetState
 from models.tables.reviews import StoredReview
 from models.tables.scores import Batch, Reading, Score, ScoreState
-from producers.celery_app import Queue, Task, redis_client, send
+from producers.celery_app import Queue, Task, send
+from workers.leases import LEASE
 
-LEASE = timedelta(seconds=20)
 MAX_ATTEMPTS = 5
 
 _UNSTARTED_PER_APP = 2  # in each queue; a worker that starts one makes room for the next
@@ -27,11 +26,13 @@ _ENTAILMENT_COST = 10  # for each feature, against the default scorer
 _REVIEWS_BY_ATTEMPT = {0: _BATCH_TOKENS // _TOKENS_IF_ALREADY_READ, 1: 16}
 
 
-def dispatch() -> None:
+def dispatch(crashed_batch: int | None = None) -> None:
+    """A batch that took its scorer down need not wait for its lease to run out."""
     with transaction() as session:
         lock(session, Lock.DISPATCH)
         now = database_time(session)
-        for batch in session.scalars(_expired(now).where(Batch.started)):
+        abandoned = select(Batch).where(Batch.started, (Batch.lease_until < now) | (Batch.id == crashed_batch))
+        for batch in session.scalars(abandoned.with_for_update(skip_locked=True)):
             release(session, batch.id, "the scorer stopped while it held this review")
         batches = [
             each
@@ -59,26 +60,13 @@ def lock_scores(session: Session, batch_id: int) -> set[int]:
     return set(session.scalar(select(func.array_agg(held.subquery().c.review_id))) or ())
 
 
-def _expired(now: datetime) -> Select[Batch]:
-    return select(Batch).where(Batch.lease_until < now).with_for_update(skip_locked=True)
-
-
 def _lost(session: Session, queue: Queue, now: datetime) -> list[Batch]:
-    """Expired batches that nobody started. While Redis still holds their messages, more would only pile up."""
-    unstarted = (Batch.queue == queue) & ~Batch.started
-    expired = list(session.scalars(_expired(now).where(unstarted)))
-    if not expired or _messages_in(queue) >= session.execute(select(func.count()).where(unstarted)).scalar_one():
-        return []
+    """Expired batches that nobody started. Those whose messages still wait are not sent twice."""
+    lost = select(Batch).where(Batch.queue == queue, ~Batch.started, Batch.lease_until < now).order_by(Batch.id)
+    expired = list(session.scalars(lost.with_for_update(skip_locked=True)))
     for batch in expired:
         batch.lease_until = now + LEASE
     return expired
-
-
-def _messages_in(queue: Queue) -> float:
-    try:
-        return redis_client().llen(queue.value)
-    except RedisError:
-        return float("inf")
 
 
 def _lease(session: Session, queue: Queue, now: datetime) -> list[Batch]:

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from sqlalchemy import delete, func, insert, literal, select, tuple_, update
+from sqlalchemy import delete, func, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from models.database import Lock, database_time, lock, transaction, try_lock
 from models.tables.apps import App, LabelSet, LabelSetOrigin, LabelSetState, label_sets_in_use
 from models.tables.corrections import Correction
 from models.tables.incidents import Silence, StoredIncident
-from models.tables.reviews import StoredReview
 from models.tables.scores import Batch, Score, ScoreState, StoredComplaint, Unjudged
 from workers.alerting.stored_history import REACH
 from workers.corrections import ask_for_learning
+from workers.history_queue import queue_some_history
 from workers.scoring.scorer import SCORER_VERSION
 
 _SWEPT_AT_ONCE = 100_000
@@ -56,10 +56,9 @@ def use_label_set(
     )
     session.add(label_set)
     session.flush()
-    with_text = select(StoredReview.id, literal(label_set.id), StoredReview.counted_at).where(
-        StoredReview.app_id == app_id, StoredReview.text != ""
-    )
-    session.execute(insert(Score).from_select(["review_id", "label_set_id", "counted_at"], with_text))
+    if in_use:
+        label_set.unqueued_before = database_time(session)
+        queue_some_history(session, label_set)
     return bool(in_use)
 
 
@@ -153,6 +152,8 @@ def _wording(features: Features) -> dict[str, str]:
 
 
 def _baseline_is_scored(session: Session, label_set: LabelSet) -> bool:
+    if label_set.unqueued_before:
+        return False
     baseline = Score.counted_at.between(database_time(session) - REACH, label_set.created_at)
     waiting = select(Score.review_id).where(Score.label_set_id == label_set.id, Score.state == ScoreState.WAITING)
     return session.scalar(waiting.where(baseline).limit(1)) is None

@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections import defaultdict
-from datetime import timedelta
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
@@ -14,38 +13,37 @@ from models.tables.apps import App, LabelSet, LabelSetOrigin, label_sets_in_use
 from models.tables.corrections import Correction, Learning
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState
-from producers.celery_app import TIME_LIMIT_SECONDS, Queue, Task, send
+from producers.celery_app import Queue, Task, send
 from producers.intake import wake_dispatcher
 from workers.batch_rows import BatchText, texts_of
 from workers.batches import readings_of
 from workers.corrections import ask_for_learning
 from workers.label_sets import use_label_set
+from workers.leases import MOST_JOB_ATTEMPTS, claimed_job
 from workers.scoring.loading import loaded_scorer
 
-_RESEND_AFTER = timedelta(minutes=10)
-_MOST_ATTEMPTS = 3
+_IS_DUE = Learning.due_at <= func.now()
 _UNLABELLED = 2000
 
 
 def wake_learners() -> None:
     with transaction() as session:
-        due = update(Learning).where(Learning.due_at <= func.now()).values(due_at=func.now() + _RESEND_AFTER)
-        learning_ids = session.scalars(due.returning(Learning.id)).all()
+        learning_ids = session.scalars(select(Learning.id).where(_IS_DUE)).all()
     for learning_id in learning_ids:
         send(Task.LEARN, Queue.INSIGHT, learning_id)
 
 
 def learn_from_corrections(learning_id: int) -> None:
-    with transaction() as session:
-        learning = session.get_one(Learning, learning_id, with_for_update=True)
-        if learning.due_at is None:
-            return  # a repeated message
-        learning.attempts += 1
-        learning.due_at = func.now() + timedelta(seconds=TIME_LIMIT_SECONDS)
-    try:
-        outcome = _learn(learning.app_id) if learning.attempts <= _MOST_ATTEMPTS else "Learning failed: see the logs."
-    except GripewatchError as error:
-        outcome = str(error)
+    """A first attempt need not be due, since `gripewatch learn` does not wait."""
+    with claimed_job(Learning, Learning.id == learning_id, _IS_DUE | (Learning.attempts == 0)) as learning:
+        if learning is None:
+            return
+        outcome = "Learning failed: see the logs."
+        try:
+            if learning.attempts <= MOST_JOB_ATTEMPTS:
+                outcome = _learn(learning.app_id)
+        except GripewatchError as error:
+            outcome = str(error)
     with transaction() as session:
         session.execute(update(Learning).filter_by(id=learning_id).values(due_at=None, outcome=outcome))
 

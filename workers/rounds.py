@@ -17,6 +17,7 @@ from workers.alerting.watch import apps_to_watch
 from workers.backtests import wake_backtests
 from workers.counting import wake_counting
 from workers.dispatch import dispatch
+from workers.history_queue import wake_history_queue
 from workers.insight.jobs import wake_insight
 from workers.label_sets import follow_scorer_version, promote_rescored, sweep_retired
 from workers.learning import wake_learners
@@ -28,6 +29,7 @@ def tick() -> None:
     """Makes up for every lost message."""
     _each_of(
         dispatch,
+        wake_history_queue,
         promote_rescored,
         _wake_detector,
         wake_channels,
@@ -39,6 +41,13 @@ def tick() -> None:
 
 
 def monitor() -> None:
+    """One at a time, so that a long round leaves the other workers to the detector."""
+    with transaction() as session:
+        if try_lock(session, Lock.MONITOR):
+            _monitor()
+
+
+def _monitor() -> None:
     with transaction() as session:
         apps = [partial(_monitor_app, app.id) for app in users_apps(session)]
     # Polls go first: after downtime they get a little grace, which starts when they are asked for.

@@ -13,6 +13,7 @@ from workers.backtests import run_backtest
 from workers.batches import score_batch
 from workers.counting import count
 from workers.dispatch import dispatch
+from workers.history_queue import queue_history
 from workers.insight.jobs import explain_next
 from workers.learning import learn_from_corrections
 from workers.rounds import monitor, tick
@@ -30,6 +31,7 @@ TASKS: dict[Task, Callable[..., None]] = {
     Task.COUNT: count,
     Task.BACKTEST: run_backtest,
     Task.LEARN: learn_from_corrections,
+    Task.QUEUE_HISTORY: queue_history,
 }
 
 

@@ -1,5 +1,6 @@
 """Runs one role in this process."""
 
+import asyncio
 import gc
 import os
 import socket
@@ -11,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from celery import signals
+from celery.exceptions import WorkerLostError
 from sqlalchemy.exc import DBAPIError
 
 from gripewatch.stack.liveness import SIGN_EVERY_SECONDS, give_sign_of_life
@@ -19,12 +21,12 @@ from gripewatch.stack.roles import Role
 from models.addresses import Address
 from models.database import transaction
 from models.settings import settings
-from producers.celery_app import Queue, celery_app
+from producers.celery_app import Beat, Queue, Task, celery_app, send
 
 # Only prefork enforces time limits and outlives a crash in a task. Threads suit work that waits on a network.
 _POOLS = {
     Role.SCORER: ([Queue.LIVE, Queue.BACKFILL], "prefork", 1),
-    Role.ALERTING: ([Queue.ALERTING], "prefork", 2),
+    Role.ALERTING: ([Queue.DISPATCH, Queue.ALERTING], "prefork", 2),
     Role.DELIVERY: ([Queue.DELIVERY], "threads", 8),
     Role.POLLING: ([Queue.POLLING], "threads", 8),
     Role.INSIGHT: ([Queue.INSIGHT], "prefork", 1),
@@ -74,6 +76,8 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
     gc.set_threshold(50_000)
     _on(signals.setup_logging, lambda: None)  # ours stands
     _on(signals.heartbeat_sent, sign)
+    if role is Role.SCORER:
+        signals.task_failure.connect(_tell_of_crash)
     if role is Role.INSIGHT:
         _on(signals.worker_process_init, partial(os.nice, 19))  # whatever leads to a page gets the CPU first
     worker = app_with_tasks().Worker(
@@ -91,12 +95,20 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
     sys.exit(worker.exitcode)
 
 
+def _tell_of_crash(exception: BaseException, args: list[int], **_: object) -> None:
+    if isinstance(exception, WorkerLostError):
+        send(Task.DISPATCH, Queue.DISPATCH, *args)
+
+
 def _run_beat(sign: Callable[[], None]) -> None:
+    class SigningBeat(Beat):
+        def apply_entry(self, *arguments: Any, **options: Any) -> None:
+            super().apply_entry(*arguments, **options)
+            sign()
+
     _on(signals.setup_logging, lambda: None)
     _on(signals.beat_init, sign)
-    _on(signals.after_task_publish, sign)
-    # The plain scheduler keeps no file: what is due is in Postgres.
-    celery_app().Beat(scheduler="celery.beat:Scheduler", quiet=True).run()
+    celery_app().Beat(scheduler=SigningBeat, quiet=True).run()
 
 
 def _run_flower(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
@@ -123,7 +135,6 @@ def _run_flower(host: str, port: int, url: str, sign: Callable[[], None]) -> Non
 
 def _run_web(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
     import uvicorn
-    from starlette.concurrency import run_in_threadpool
 
     from gripewatch.web.app import create_app
 
@@ -133,7 +144,7 @@ def _run_web(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
         port=port,
         log_config=None,
         access_log=False,
-        callback_notify=partial(run_in_threadpool, sign),
+        callback_notify=partial(asyncio.to_thread, sign),  # not among the threads that requests may fill
         timeout_notify=SIGN_EVERY_SECONDS - 1,
         timeout_graceful_shutdown=5,
     )

@@ -65,6 +65,7 @@ class LabelSet(Base):
     scorer_version: Mapped[int]
     origin: Mapped[str] = mapped_column(server_default=LabelSetOrigin.APPLIED)
     lessons: Mapped[dict[str, Any]] = mapped_column(server_default="{}")  # by feature, in Base64
+    unqueued_before: Mapped[datetime | None]  # older reviews have yet to be queued for it
 
     def feature_records(self) -> list[Feature]:
         return [

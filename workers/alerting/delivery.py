@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 RESEND_EVERY = timedelta(minutes=1)
 TURN_SECONDS = 10
 _RESEND_ENDINGS_FOR = timedelta(minutes=5)
-_LONGEST_PAUSE = timedelta(minutes=1)
+_LONGEST_PAUSE = timedelta(seconds=30)
 _GIVE_UP_AFTER = timedelta(days=3)
 _ATTEMPTS_IF_UNEXPECTED = 3
 

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from redis import RedisError
 from sqlalchemy import exists, func, literal, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
@@ -15,13 +14,13 @@ from models.errors import GripewatchError
 from models.insight_config import INSIGHT_SETTING, InsightConfig
 from models.tables.apps import Setting
 from models.tables.incidents import InsightJob, StoredIncident
-from producers.celery_app import Queue, Task, redis_client, send
+from producers.celery_app import Queue, Task, send
 from workers.insight.stored_reviews import incident_and_baseline
+from workers.leases import MOST_JOB_ATTEMPTS, claimed_job
 
 log = logging.getLogger(__name__)
 
-_MOST_ATTEMPTS = 3
-_LEASE = timedelta(minutes=3)
+_PAUSE_AFTER_FAILURE = timedelta(minutes=3)
 _GROWTH = 2
 
 _OBSERVED = StoredIncident.facts["observed"].as_integer()
@@ -34,34 +33,29 @@ def insight_config(session: Session) -> InsightConfig:
 
 
 def wake_insight() -> None:
-    """A message names no job, so one that already waits in Redis is enough."""
     with transaction() as session:
         if not insight_config(session).enabled:
             return
         _ask_for_new_and_grown(session)
         is_work = session.scalar(select(exists().where(_IS_DUE)))
-    try:
-        if is_work and not redis_client().llen(Queue.INSIGHT):
-            send(Task.EXPLAIN, Queue.INSIGHT)
-    except RedisError:
-        pass  # the job is stored, and the next tick asks again
+    if is_work:
+        send(Task.EXPLAIN, Queue.INSIGHT)
 
 
 def explain_next() -> None:
-    with transaction() as session:
-        due = select(InsightJob).where(_IS_DUE).order_by(InsightJob.due_at).limit(1)
-        if (job := session.scalar(due.with_for_update(skip_locked=True))) is None:
+    with claimed_job(InsightJob, _IS_DUE) as job:
+        if job is None:
             return
-        job.attempts += 1
-        job.due_at = func.now() + _LEASE if job.attempts <= _MOST_ATTEMPTS else None
-    if job.attempts > _MOST_ATTEMPTS:
-        _store_failure(job.incident_id, "The insight worker failed on this incident; see its log.")
-        return
-    try:
-        _explain(job.incident_id)
-    except GripewatchError as error:
-        log.warning("no insight into incident %s: %s", job.incident_id, error)
-        _store_failure(job.incident_id, str(error))
+        cause, due_at = "The insight worker failed on this incident; see its log.", None
+        if job.attempts <= MOST_JOB_ATTEMPTS:
+            try:
+                _explain(job.incident_id)
+                return
+            except GripewatchError as error:
+                log.warning("no insight into incident %s: %s", job.incident_id, error)
+                cause, due_at = str(error), func.now() + _PAUSE_AFTER_FAILURE
+    _store_failure(job.incident_id, cause)
+    _commit_alone(update(InsightJob).filter_by(incident_id=job.incident_id).values(due_at=due_at))
 
 
 def _ask_for_new_and_grown(session: Session) -> None:
