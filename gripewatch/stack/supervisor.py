@@ -54,6 +54,7 @@ class Supervisor:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._stages: list[list[_Child]] = []
+        self._is_unrecorded = False
         self._lock = FileLock(settings.home / "up.lock", timeout=0)
 
     def __enter__(self) -> Self:
@@ -95,6 +96,14 @@ class Supervisor:
             if child.process is None and time.monotonic() >= child.restart_at:
                 self._spawn(child)
             self._trim_log(child.service)
+        if self._is_unrecorded:
+            self._record()
+
+    def replace(self, name: str, cause: str) -> None:
+        for child in self._children():
+            if child.service.name == name and child.process:
+                _tell(f"{name} {cause}.")
+                _kill_group(child.process.pid)
 
     def failing(self) -> list[Path]:
         """The logs of the services that keep dying as soon as they start."""
@@ -112,7 +121,7 @@ class Supervisor:
         child.quick_deaths = child.quick_deaths + 1 if time.monotonic() - child.started_at < _STEADY_SECONDS else 0
         child.restart_at = time.monotonic() + min(0.25 * 2 ** min(child.quick_deaths, 10), _LONGEST_PAUSE_SECONDS)
         child.process = None
-        say(f"{child.service.name} stopped with status {status}; restarting it. Its log: {self._log(child.service)}")
+        _tell(f"{child.service.name} stopped with status {status}; restarting it. Its log: {self._log(child.service)}")
 
     def _spawn(self, child: _Child) -> None:
         service = child.service
@@ -127,8 +136,7 @@ class Supervisor:
                 preexec_fn=partial(_die_with_parent, service.stop_signal),
                 **launch,
             )
-        child.started_at = time.monotonic()
-        self._record()
+        child.started_at, self._is_unrecorded = time.monotonic(), True
 
     def _record(self) -> None:
         records = []
@@ -137,15 +145,26 @@ class Supervisor:
             born = psutil.Process(pid).create_time() if pid else None
             records.append({"name": child.service.name, "role": child.service.role, "pid": pid, "born": born})
         draft = process_file(self._settings).with_suffix(".draft")
-        draft.write_text(json.dumps(records))
-        draft.replace(process_file(self._settings))
+        with _despite_a_full_disk():
+            draft.write_text(json.dumps(records))
+            draft.replace(process_file(self._settings))
+            self._is_unrecorded = False
 
     def _trim_log(self, service: Service) -> None:
-        with suppress(OSError):  # a full disk must not stop the supervisor
+        with _despite_a_full_disk():
             log = self._log(service)
             if log.stat().st_size > _LARGEST_LOG_BYTES:
                 log.with_suffix(".log.1").write_bytes(log.read_bytes())
                 os.truncate(log, 0)
+
+
+def _despite_a_full_disk() -> suppress:
+    return suppress(OSError)
+
+
+def _tell(message: str) -> None:
+    with _despite_a_full_disk():
+        say(message)
 
 
 def _die_with_parent(stop_signal: int) -> None:

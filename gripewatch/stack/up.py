@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from redis import RedisError
 from sqlalchemy.exc import OperationalError
@@ -20,6 +20,7 @@ from gripewatch.stack.logs import log_level
 from gripewatch.stack.roles import LOOPBACK, Role
 from gripewatch.stack.servers import embedded_servers
 from gripewatch.stack.supervisor import Service, Supervisor
+from gripewatch.stack.watchdog import Watchdog
 from migrations.upgrade import upgrade
 from models.addresses import Address
 from models.config import Config
@@ -42,11 +43,14 @@ class Stack:
     supervisor: Supervisor
     port: int
     flower_port: int
+    watchdog: Watchdog = field(default_factory=Watchdog)
 
     def wait_until(self, is_done: Callable[[], bool], pause: float = 0.25) -> None:
         while not is_done():
             time.sleep(pause)
             self.supervisor.tend()
+            for name in self.watchdog.hung():
+                self.supervisor.replace(name, "gives no sign of life")
 
     def tell_addresses(self) -> None:
         token = "GRIPEWATCH_TOKEN" if os.environ.get("GRIPEWATCH_TOKEN") else settings().token_file
