@@ -24,7 +24,6 @@ class LeanModel:
     def __init__(self, kind: Any, name: str, generates: bool = False) -> None:
         """`kind` is one of the `AutoModelFor...` classes."""
         folder = model_folder(name)
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         self._device = torch.device("cuda" if has_gpu() else "cpu")
         self._precision = half_precision(self._device) or torch.float32

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from transformers import AutoModelForSequenceClassification
 
-from models.errors import ModelError
 from workers.insight.runtime import LeanModel
 from workers.scoring.encoder import Vectors
+from workers.scoring.entailment import label_column
+from workers.scoring.hub import blaming
 
 ENTAILED = 0.25  # these models are strict: unrelated text seldom gets a tenth
 
@@ -22,10 +23,8 @@ class Verifier:
     def __init__(self, name: str) -> None:
         self._lean = LeanModel(AutoModelForSequenceClassification, name)
         self._lean.compact()
-        labels = self._lean.model.config.id2label
-        self._columns = [index for index, label in labels.items() if label.lower().startswith("entail")]
-        if not self._columns:
-            raise ModelError(f"{name} is not an entailment model: its labels are {', '.join(labels.values())}")
+        with blaming(name):
+            self._column = label_column(self._lean.model, "entail")
         self.tokens_read = 0
 
     def chances(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
@@ -38,7 +37,7 @@ class Verifier:
         ]
         self.tokens_read += sum(len(each["input_ids"]) for each in tokens)
         return self._lean.run(
-            tokens, lambda inputs: self._lean.model(**inputs).logits.float().softmax(-1)[:, self._columns[0]]
+            tokens, lambda inputs: self._lean.model(**inputs).logits.float().softmax(-1)[:, self._column]
         )
 
 

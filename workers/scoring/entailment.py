@@ -28,7 +28,8 @@ class Entailment:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model = _load(folder, device, torch.float32)
-        self._columns = _label_columns(self._model)
+        # Some models have only "entailment" and "not_entailment".
+        self._columns = [label_column(self._model, "contra", "not"), label_column(self._model, "entail")]
         half = half_precision(device)
         self.can_be_rough = half is not None
         self._rough_model = _load(folder, device, half) if half else self._model
@@ -106,11 +107,10 @@ def half_precision(device: torch.device) -> torch.dtype | None:
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else None
 
 
-def _label_columns(model: PreTrainedModel) -> list[int]:
-    """Models order their labels differently, and some have only "entailment" and "not_entailment"."""
+def label_column(model: PreTrainedModel, *starts: str) -> int:
+    """Of the label whose name starts so. Models order their labels differently."""
     labels = {name.lower(): int(index) for index, name in (model.config.id2label or {}).items()}
-    against = [index for name, index in labels.items() if name.startswith(("contra", "not"))]
-    entailed = [index for name, index in labels.items() if name.startswith("entail")]
-    if not against or not entailed:
-        raise ValueError(f"it is not an entailment model: its labels are {', '.join(labels)}")
-    return [against[0], entailed[0]]
+    for name, index in labels.items():
+        if name.startswith(starts):
+            return index
+    raise ValueError(f"it is not an entailment model: its labels are {', '.join(labels)}")
