@@ -30,6 +30,11 @@ class _LabelSet(NamedTuple):
     taught: list[int]  # the columns that have a lesson
     lessons: Rows
 
+    def likeness(self, rows: Rows) -> Vectors:
+        # Sums of these whole numbers are exact in float32, so the shape of the batch cannot change them.
+        likeness: Vectors = (rows["vector"].astype(np.float32) @ self.vectors) * self.scales * rows["scale"][:, None]
+        return likeness
+
 
 class Passages(NamedTuple):
     """Some reviews' passages, set against a label set."""
@@ -88,8 +93,9 @@ class EmbeddingScorer:
     def mentions(self, readings: Sequence[bytes], features: Sequence[Feature]) -> list[set[str]]:
         if not readings:
             return []
-        passages = self.weigh(readings, [None] * len(readings), features)
-        named = np.logical_or.reduceat(mentioned(self.rule, passages.likeness, passages.rows), passages.starts)
+        rows, counts = unpack(readings, self._width)
+        likeness = self._label_set(tuple(features)).likeness(rows)
+        named = np.logical_or.reduceat(mentioned(self.rule, likeness, rows), np.cumsum(counts) - counts)
         return [{features[column].name for column in np.flatnonzero(row).tolist()} for row in named]
 
     def weigh(self, readings: Sequence[bytes], ratings: Sequence[int | None], features: Sequence[Feature]) -> Passages:
@@ -97,8 +103,7 @@ class EmbeddingScorer:
         stars = np.repeat([rating or 0 for rating in ratings], counts)
         tones = with_stars(self.rule, rows["tone"].astype(np.float32), stars)
         labels = self._label_set(tuple(features))
-        # Sums of these whole numbers are exact in float32, so the shape of the batch cannot change them.
-        likeness = (rows["vector"].astype(np.float32) @ labels.vectors) * labels.scales * rows["scale"][:, None]
+        likeness = labels.likeness(rows)
         margin = margins(self.rule, likeness, tones, rows, labels.broad)
         if taught := labels.taught:
             prior = prior_logits(margin[:, taught], tones, rows, labels.broad[taught])

@@ -46,9 +46,10 @@ def learn(
     taught = Read(examples, scorer.read([each.text for each in examples]))
     others = _topped_up(scorer, others)
     teach = _teaching(learner, features)
-    before = scorer.judge(taught.readings, taught.ratings, [replace(each, lesson=b"") for each in features])
-    before[already_learned:] = scorer.judge(taught.readings, taught.ratings, features)[already_learned:]
-
+    is_new = np.arange(len(examples)) >= already_learned
+    earlier, later = taught.only(~is_new), taught.only(is_new)
+    before = scorer.judge(earlier.readings, earlier.ratings, [replace(each, lesson=b"") for each in features])
+    before += scorer.judge(later.readings, later.ratings, features)
     # Copies of one text are held back together.
     numbers = {text: number for number, text in enumerate(dict.fromkeys(each.text for each in examples))}
     is_quick = learner is Learner.HEAD and len(examples) <= _QUICK_EXAMPLES
