@@ -15,7 +15,6 @@ from markupsafe import Markup
 from gripewatch.web.highlighting import highlighted
 from workers.alerting.notices import span, topic
 
-STATIC = Path(__file__).with_name("static")
 _TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d)?[+-]\d\d:\d\d)")
 
 
