@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import reduce
 
+from models.periods import Period, common
 from models.tables.polls import Poll
 from producers.polling.cursor import Cursor
-from producers.polling.periods import Period, common
 
 _BLANK_READS_TO_BELIEVE = 3
 _LONGEST_WAIT = timedelta(hours=6)

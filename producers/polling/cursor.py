@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, Field
 
-from producers.polling.periods import Period, between
+from models.periods import Period, between
 
 
 class PollState(StrEnum):

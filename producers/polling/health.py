@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from models.periods import Period
 from models.records import SourceName
 from models.tables.polls import Poll
 from models.tables.reviews import Source
 from producers.polling.cursor import Cursor, Depth, PollState
-from producers.polling.periods import Period
 
 _SHORTEST_STALE_AGE = timedelta(minutes=30)
 _MISSED_POLLS_UNTIL_STALE = 3

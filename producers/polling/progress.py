@@ -4,10 +4,10 @@ import zlib
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 
+from models.periods import holds, merged
 from models.records import Review
 from producers.polling.cursor import Cursor, Depth, PollState, Trouble, Walk
 from producers.polling.doubts import WITNESSES, doubt_about_newest
-from producers.polling.periods import holds, with_period
 from producers.polling.plan import REREADS, end_walk, is_newest_page
 from producers.stores.errors import DoubtfulError
 from producers.stores.store import Page, Store
@@ -65,7 +65,7 @@ def advance(cursor: Cursor, depth: Depth, walk: Walk, store: Store, page: Page, 
         bottom = (walk.oldest or bottom) if cut_short else _bottom_of_list(cursor, walk, store, now)
         cursor.backfilled |= walk.floor is None and not cut_short
     gaps_before = cursor.gaps()
-    cursor.read = with_period(cursor.read, bottom, walk.started_at)
+    cursor.read = merged([*cursor.read, (min(bottom, walk.started_at), walk.started_at)])
     cursor.oldest = min(filter(None, (cursor.oldest, walk.oldest)), default=None)
 
     if page.next_token and (walk.floor is None or bottom > walk.floor):

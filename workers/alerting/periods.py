@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from models.periods import between, common, merged
+
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -28,21 +30,13 @@ class Periods:
     """Disjoint periods in order. Each leaves out its start and includes its end."""
 
     def __init__(self, periods: Iterable[tuple[int, int]] = ()) -> None:
-        self._periods: list[tuple[int, int]] = []
-        for start, end in sorted(periods):
-            if self._periods and start <= self._periods[-1][1]:
-                start, last_end = self._periods.pop()
-                end = max(end, last_end)
-            if start < end:
-                self._periods.append((start, end))
+        self._periods = merged((start, end) for start, end in periods if start < end)
 
     def __iter__(self) -> Iterator[tuple[int, int]]:
         return iter(self._periods)
 
     def without(self, removed: Iterable[tuple[int, int]]) -> "Periods":
-        gaps = [*zip([0, *(end for _, end in self)], [*(start for start, _ in self), FOREVER], strict=True)]
-        holes = list(Periods([*gaps, *removed]))
-        return Periods(zip([0, *(end for _, end in holes)], [*(start for start, _ in holes), FOREVER], strict=True))
+        return Periods(common(self._periods, between([(0, 0), *Periods(removed), (FOREVER, FOREVER)])))
 
     def overlaps(self, starts: Ints, ends: Ints) -> Iterator[tuple[Ints, Ints]]:
         """For each period in reach, the part of it that lies in each of the spans; an empty one where none does."""
