@@ -1,7 +1,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
-from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -68,26 +67,18 @@ def _texts(opened: OpenFile) -> Iterator[str]:
 
 def _part(text: str) -> "Part":
     from gripewatch.operations.describing import Period
+    from gripewatch.operations.searching import moment_in
 
     if ".." not in text:
         return text
     first, _, last = text.partition("..")
     try:
-        period = Period(_moment(first, timedelta()), _moment(last, timedelta(days=1)))
+        period = Period(moment_in(first) if first else None, moment_in(last, is_end=True) if last else None)
     except (ValueError, OverflowError):
         raise BadInputError(f"{text!a} is not a period such as 2026-03-01..2026-03-07") from None
     if period.start and period.end and period.start >= period.end:
         raise BadInputError(f"the period {text} ends before it starts")
     return period
-
-
-def _moment(text: str, after_a_date: timedelta) -> datetime | None:
-    """A period takes in the whole of its last day."""
-    if not text:
-        return None
-    moment = datetime.fromisoformat(text)
-    moment += after_a_date if len(text) <= len(date.min.isoformat()) else timedelta()
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _show(comparison: "Comparison", as_json: bool) -> None:

@@ -2,6 +2,7 @@
 
 from sqlalchemy import func, select
 
+from gripewatch.operations.features import live_label_set
 from models.database import database_time, transaction
 from models.errors import GripewatchError
 from models.tables.apps import app_named, label_sets_in_use
@@ -15,7 +16,7 @@ from workers.alerting.stored_history import load_history
 
 def app_detectability(name: str) -> list[Detectability]:
     with transaction() as session:
-        label_set = label_sets_in_use(session, app_named(session, name).id)[0]
+        label_set = live_label_set(session, name)
         if features := stored_detectability(session, label_set, database_time(session)):
             return features
     raise GripewatchError(f"{name} is warming up: no source has two days of scored history yet")

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
-from gripewatch.operations.incidents import check_feature
+from gripewatch.operations.features import check_feature, live_label_set
 from models.database import Lock, lock, transaction
 from models.errors import BadInputError, NotFoundError
 from models.records import NO_FEATURE, Complaint
@@ -82,7 +82,7 @@ def review_number(app_name: str, store_id: str) -> int:
 def worth_correcting(app_name: str, limit: int) -> list[Suggestion]:
     """Each feature's most doubtful recent complaints in turn, and complaints that got no feature."""
     with transaction() as session:
-        active = label_sets_in_use(session, app_named(session, app_name).id)[0]
+        active = live_label_set(session, app_name)
         recent = select(StoredComplaint).filter_by(label_set_id=active.id).order_by(StoredComplaint.counted_at.desc())
         some = recent.limit(_LOOKED_AT).subquery().c
         turn = func.row_number().over(partition_by=some.feature, order_by=(some.score, some.counted_at.desc()))

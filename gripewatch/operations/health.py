@@ -11,12 +11,13 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from gripewatch.operations.channel_health import ChannelHealth, channel_health
+from gripewatch.operations.features import live_label_set
 from gripewatch.operations.paging import cut, key_in
 from gripewatch.operations.status import status
 from models.addresses import Address
 from models.database import database_time, transaction
 from models.records import LIVE_AGE
-from models.tables.apps import LabelSet, app_named, label_sets_in_use, users_apps
+from models.tables.apps import LabelSet, label_sets_in_use, users_apps
 from models.tables.incidents import StoredIncident
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState
@@ -76,7 +77,7 @@ def failed_reviews(name: str, limit: int, cursor: str | None = None) -> FailedRe
     """In the order of their ids."""
     after = key_in(cursor, TypeAdapter(int)) if cursor else 0
     with transaction() as session:
-        active = label_sets_in_use(session, app_named(session, name).id)[0]
+        active = live_label_set(session, name)
         text = select(func.left(StoredReview.text, _EXCERPT)).where(StoredReview.id == Score.review_id)
         failed = select(Score.review_id, text.scalar_subquery(), Score.error).where(
             Score.label_set_id == active.id, Score.state == ScoreState.FAILED, Score.review_id > after

@@ -8,11 +8,11 @@ from pydantic import AwareDatetime, TypeAdapter
 from sqlalchemy import DateTime, Text, cast, delete, select, tuple_
 from sqlalchemy.orm import Session
 
+from gripewatch.operations.features import check_feature
 from gripewatch.operations.paging import cut, key_in
 from models.database import Lock, database_time, lock, transaction
 from models.errors import BadInputError, NotFoundError
-from models.records import CATCH_ALLS
-from models.tables.apps import App, LabelSet, app_named, label_sets_in_use
+from models.tables.apps import App, app_named, label_sets_in_use
 from models.tables.incidents import Delivery, IncidentEvent, Silence, StoredIncident
 from workers.alerting.announcing import note, resolve
 from workers.alerting.notices import NoticeType
@@ -123,12 +123,6 @@ def silence(app_name: str, feature: str | None, duration: timedelta, by: str | N
 def silences_of(session: Session, app_id: int) -> list[dict[str, Any]]:
     current = select(Silence).where(Silence.app_id == app_id, Silence.until > database_time(session))
     return [{"feature": e.feature, "until": _shown(e.until)} for e in session.scalars(current.order_by(Silence.until))]
-
-
-def check_feature(app: App, label_set: LabelSet, feature: str, also: tuple[str, ...] = CATCH_ALLS) -> None:
-    names = [each["name"] for each in label_set.features]
-    if feature not in (*names, *also):
-        raise NotFoundError(f"{app.name} has no feature named {feature!r}; its features are: {', '.join(names)}")
 
 
 def described(incident: StoredIncident, app_name: str) -> dict[str, Any]:

@@ -11,14 +11,14 @@ from pydantic import AwareDatetime, TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from gripewatch.operations.incidents import check_feature
+from gripewatch.operations.features import live_label_set
 from gripewatch.operations.paging import cut, key_in
 from gripewatch.operations.searching import ReviewFilter, find
 from gripewatch.operations.spreadsheet import csv_lines
 from models.bulk import among
 from models.database import transaction
 from models.errors import NotFoundError
-from models.tables.apps import LabelSet, app_named, label_sets_in_use
+from models.tables.apps import LabelSet
 from models.tables.corrections import Correction
 from models.tables.reviews import Source, StoredReview
 from models.tables.scores import Score, ScoreState, StoredComplaint
@@ -63,10 +63,7 @@ class ReviewPage:
 
 def search_reviews(app_name: str, wanted: ReviewFilter, limit: int, cursor: str | None = None) -> ReviewPage:
     with transaction() as session:
-        app = app_named(session, app_name)
-        label_set = label_sets_in_use(session, app.id)[0]
-        if wanted.feature:
-            check_feature(app, label_set, wanted.feature)
+        label_set = live_label_set(session, app_name, having=wanted.feature or None)
         found = find(session, label_set, wanted, key_in(cursor, _KEY) if cursor else None, limit + 1)
         places, next_cursor = cut(found, limit, tuple)
         waiting = select(Score.review_id).filter_by(label_set_id=label_set.id, state=ScoreState.WAITING)
@@ -76,7 +73,7 @@ def search_reviews(app_name: str, wanted: ReviewFilter, limit: int, cursor: str 
 
 def one_review(app_name: str, review_id: int) -> FoundReview:
     with transaction() as session:
-        found = _load(session, label_sets_in_use(session, app_named(session, app_name).id)[0], [review_id])
+        found = _load(session, live_label_set(session, app_name), [review_id])
     if not found:
         raise NotFoundError(f"{app_name} has no review number {review_id}")
     return found[0]
@@ -84,7 +81,7 @@ def one_review(app_name: str, review_id: int) -> FoundReview:
 
 def feature_names(app_name: str) -> list[str]:
     with transaction() as session:
-        features = label_sets_in_use(session, app_named(session, app_name).id)[0].features
+        features = live_label_set(session, app_name).features
     return sorted((each["name"] for each in features), key=str.casefold)
 
 

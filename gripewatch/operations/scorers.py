@@ -1,4 +1,4 @@
-"""Downloads and prepares models before a scorer needs them."""
+"""Which scorers the apps use, so that their models can be fetched before a worker needs them."""
 
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError, ProgrammingError

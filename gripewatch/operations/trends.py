@@ -10,10 +10,10 @@ from statistics import median
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from gripewatch.operations.incidents import check_feature
+from gripewatch.operations.features import live_label_set
 from models.database import transaction
 from models.records import ALL_COMPLAINTS, CATCH_ALLS, NO_FEATURE
-from models.tables.apps import LabelSet, app_named, label_sets_in_use
+from models.tables.apps import LabelSet
 from models.tables.browsing import DailyCount, Outlook, UncountedDay
 
 LONGEST_PERIOD = 36_500  # days
@@ -72,10 +72,7 @@ class Mover:
 
 def app_trends(app_name: str, days: int, only: str | None = None) -> Trends:
     with transaction() as session:
-        app = app_named(session, app_name)
-        label_set = label_sets_in_use(session, app.id)[0]
-        if only is not None:
-            check_feature(app, label_set, only)
+        label_set = live_label_set(session, app_name, having=only)
         until = newest_day(session, label_set)
         by_age = _by_age(session, label_set, until, 2 * days)
         outlook = session.get(Outlook, label_set.id)

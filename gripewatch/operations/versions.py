@@ -7,13 +7,12 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Float, cast, func, select
 
-from gripewatch.operations.incidents import check_feature
+from gripewatch.operations.features import live_label_set
 from gripewatch.operations.paging import cut, key_in
 from gripewatch.operations.trends import Tally, newest_day
 from models.database import transaction
 from models.errors import NotFoundError
 from models.records import CATCH_ALLS
-from models.tables.apps import app_named, label_sets_in_use
 from models.tables.browsing import DailyCount
 from workers.alerting.releases import FeatureVerdict, Verdict, verdict_on
 
@@ -45,9 +44,7 @@ class Comparison:
 def list_versions(app_name: str, days: int, feature: str, limit: int, cursor: str | None = None) -> VersionPage:
     """Those reviewed in the period. The newest is the one whose reviews are the youngest on average."""
     with transaction() as session:
-        app = app_named(session, app_name)
-        label_set = label_sets_in_use(session, app.id)[0]
-        check_feature(app, label_set, feature)
+        label_set = live_label_set(session, app_name, having=feature)
         if (until := newest_day(session, label_set)) is None:
             return VersionPage([], None)
         reviews, complaints = func.sum(DailyCount.reviews), func.sum(DailyCount.complaints[feature].as_integer())
@@ -70,7 +67,7 @@ def compare_versions(app_name: str, version: str, against: str) -> Comparison:
     """On all the reviews of each."""
     tallies = {version: Tally(), against: Tally()}
     with transaction() as session:
-        label_set = label_sets_in_use(session, app_named(session, app_name).id)[0]
+        label_set = live_label_set(session, app_name)
         rows = select(DailyCount.version, DailyCount.reviews, DailyCount.complaints)
         rows = rows.filter_by(label_set_id=label_set.id).where(DailyCount.version.in_(tallies))
         for name, reviews, complaints in session.execute(rows):

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from gripewatch.operations.features import live_label_set
 from gripewatch.operations.reading import Progress
 from gripewatch.operations.replay import distinct_reviews
 from gripewatch.operations.scoring import chunk_size
@@ -14,7 +15,7 @@ from models.bulk import among
 from models.database import transaction
 from models.errors import GripewatchError
 from models.records import NO_FEATURE, Complaint, Feature, Review
-from models.tables.apps import LabelSet, LabelSetState, app_named, label_sets_in_use
+from models.tables.apps import LabelSet, LabelSetState
 from models.tables.corrections import Correction
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState, StoredComplaint
@@ -64,7 +65,7 @@ def map_reviews(
 
 def active_label_set(app_name: str) -> LabelSet:
     with transaction() as session:
-        return label_sets_in_use(session, app_named(session, app_name).id)[0]
+        return live_label_set(session, app_name)
 
 
 def map_stored(label_set: LabelSet, since: datetime | None, progress: Progress) -> Iterator[Mapped]:
