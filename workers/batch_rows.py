@@ -48,8 +48,14 @@ def load_texts(session: Session, batch_id: int, label_set: LabelSet) -> list[Bat
 
 def texts_of(session: Session, ids: Sequence[int], label_set: LabelSet) -> list[BatchText]:
     """Each review's current text comes after its earlier ones."""
-    other, review = OtherSighting, StoredReview
-    earlier = select(other.review_id, other.counted_at, other.rating, other.text)
+    other = OtherSighting
+    query = select(other.review_id, other.counted_at, other.rating, other.text)
+    earlier = session.connection().execute(query.where(among(other.review_id, ids), other.text != "")).all()
+    return [*(BatchText(*row) for row in earlier), *current_texts(session, ids, label_set)]
+
+
+def current_texts(session: Session, ids: Sequence[int], label_set: LabelSet) -> list[BatchText]:
+    review = StoredReview
     current = select(
         review.id,
         review.counted_at,
@@ -63,11 +69,8 @@ def texts_of(session: Session, ids: Sequence[int], label_set: LabelSet) -> list[
         & among(Reading.review_id, ids)
         & (Reading.scorer_key == _scorer_key(label_set)),
     )
-    queries = (
-        earlier.where(among(other.review_id, ids), other.text != ""),
-        current.where(among(review.id, ids), review.text != ""),
-    )
-    return [BatchText(*row) for query in queries for row in session.connection().execute(query).all()]
+    rows = session.connection().execute(current.where(among(review.id, ids), review.text != "")).all()
+    return [BatchText(*row) for row in rows]
 
 
 def store_findings(

@@ -15,7 +15,7 @@ from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState
 from producers.celery_app import Queue, Task, send
 from producers.intake import wake_dispatcher
-from workers.batch_rows import BatchText, texts_of
+from workers.batch_rows import BatchText, current_texts
 from workers.batches import readings_of
 from workers.corrections import ask_for_learning
 from workers.label_sets import use_label_set
@@ -114,5 +114,5 @@ def _unlabelled(session: Session, label_set: LabelSet) -> tuple[list[Example], l
     newest = select(Score.review_id, StoredReview.text).join(StoredReview, StoredReview.id == Score.review_id)
     newest = newest.where(Score.label_set_id == label_set.id, Score.state == ScoreState.SCORED, ~is_corrected)
     written = dict(session.execute(newest.order_by(Score.counted_at.desc()).limit(_UNLABELLED)).all())
-    current = list({each.review_id: each for each in texts_of(session, list(written), label_set)}.values())
+    current = current_texts(session, list(written), label_set)
     return [Example(written[each.review_id], each.rating, {}) for each in current], current

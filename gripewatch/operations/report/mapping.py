@@ -19,7 +19,7 @@ from models.tables.apps import LabelSet, LabelSetState
 from models.tables.corrections import Correction
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState, StoredComplaint
-from workers.batch_rows import texts_of
+from workers.batch_rows import current_texts
 from workers.batches import readings_of
 from workers.corrections import STILL_STANDS
 from workers.scoring.loading import loaded_scorer
@@ -90,7 +90,7 @@ def map_stored(label_set: LabelSet, since: datetime | None, progress: Progress) 
             reviews = select(
                 stored.id, stored.text, stored.external_id, stored.counted_at, stored.rating, stored.version
             )
-            texts = list({each.review_id: each for each in texts_of(session, some, label_set)}.values())
+            texts = current_texts(session, some, label_set)
             for review_id, feature, score, first, last in session.execute(
                 complaints.where(row.label_set_id == label_set.id, among(row.review_id, some))
             ):
