@@ -13,7 +13,6 @@ from gripewatch.operations.paging import cut, key_in
 from gripewatch.operations.status import source_status
 from gripewatch.operations.trends import Mover, newest_day, worst_movers
 from models.database import database_time, transaction
-from models.records import LIVE_AGE
 from models.tables.apps import CANARY_APP, App, app_named, label_sets_in_use
 from models.tables.incidents import MonitoringAlert, StoredIncident
 from workers.alerting.sources import source_health
@@ -72,13 +71,8 @@ def _at_a_glance(session: Session, app: App, now: datetime) -> AppOverview:
     open_incidents = [described(each, app.name) for each in session.scalars(incidents)]
     raised = select(MonitoringAlert.message).filter_by(app_id=app.id, cleared_at=None)
     alerts = list(session.scalars(raised.order_by(MonitoringAlert.raised_at)))
-    sources = [
-        source_status(session, app, each, now)
-        # A feed that only a file has filled never goes stale, yet nothing is coming from it.
-        | {"is_old": not each.polls and (each.newest_review_at or now) < now - LIVE_AGE}
-        for each in source_health(session, app.id, now)
-    ]
-    states = {"history only" if each["is_old"] and each["state"] != "stale" else each["state"] for each in sources}
+    sources = [source_status(session, app, each, now) for each in source_health(session, app.id, now)]
+    states = {each["state"] for each in sources}
     holds: dict[State, object] = {
         "paused": app.paused,
         "spiking": open_incidents,

@@ -14,7 +14,7 @@ from gripewatch.stack.liveness import living_roles
 from gripewatch.stack.process_file import recorded_processes
 from gripewatch.stack.roles import Role
 from models.database import database_time, transaction
-from models.records import SourceName
+from models.records import LIVE_AGE, SourceName
 from models.settings import settings
 from models.tables.apps import App, app_named, label_sets_in_use, users_apps
 from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert, StoredIncident
@@ -114,10 +114,12 @@ def source_status(session: Session, app: App, source: SourceHealth, now: datetim
         state = "stale"
     elif source.newest_review_at is None and not source.polls:
         state = "empty"
-    elif is_warming_up(session, app.id, source, now):
+    elif (source.polls or source.name == SourceName.PUSHED) and is_warming_up(session, app.id, source, now):
         state = "warming up"
+    elif source.polls or (source.last_pushed_at and (source.newest_review_at or now) > now - LIVE_AGE):
+        state = "watched"
     else:
-        state = "watched" if source.polls or source.last_pushed_at else "history only"
+        state = "history only"  # it never goes stale, yet nothing that could page is coming from it
     polls = [
         {name: _plain(value) for name, value in asdict(poll).items() if name not in ("source", "source_id")}
         for poll in source.polls

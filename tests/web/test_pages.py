@@ -4,16 +4,24 @@ import random
 import re
 from urllib.parse import urlencode
 
+import pytest
 from playwright.sync_api import expect
 from sqlalchemy import update
 
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, FEATURES, LOGIN_COMPLAINTS, complaint, ordinary_history
+from gripewatch.operations.importing import app_id_of
 from gripewatch.operations.incidents import list_incidents
+from gripewatch.operations.overview import app_overview
+from gripewatch.operations.status import app_statuses
 from gripewatch.operations.tokens import create_token
 from models.access import Access
+from models.database import transaction
+from models.records import SourceName
 from models.tables.apps import App
 from models.tables.incidents import StoredIncident
 from models.tables.reviews import Route
+from producers.intake import API_ROUTE, Intake
+from producers.records import review_from
 from tests.alerting.test_watching import watch
 from tests.pipeline import ago, configure, push, run
 from tests.running import TOKEN, gripewatch
@@ -157,6 +165,19 @@ def test_an_app_is_quiet_only_while_its_data_is_fresh(database):
     run(update(Route).values(last_arrival_at=ago(days=2)))
     assert state() == "stale"
     assert "a quiet count proves nothing" in client(TOKEN).get("/").text
+
+
+@pytest.mark.parametrize("source", [SourceName.PUSHED, SourceName.GOOGLE_PLAY])
+def test_status_and_the_overview_agree_that_old_reviews_are_only_history(database, source):
+    configure()
+    old = [review_from(each, timed=True) for each in ordinary_history(random.Random(0), ago(days=90), 3, per_day=3)]
+    with transaction() as session:
+        intake = Intake(app_id_of("wallet"), source, API_ROUTE)
+        intake.store(session, old)
+        intake.cover_what_was_stored(session)
+    watch()
+    assert app_statuses()[0]["sources"][-1]["state"] == "history only"
+    assert app_overview("wallet").state == "not live"
 
 
 def test_lists_are_paged_links_keep_the_prefix_and_a_reader_gets_no_buttons(database):
