@@ -25,32 +25,40 @@ Url = Annotated[Annotated[PlainUrl, Tag("<text>")] | Annotated[Secret, Tag("<sec
 
 
 class WebhookChannel(Strict):
-    name: Name
+    name: Name = Field(description="As apps name it")
     type: Literal["webhook"]
-    url: Url
-    secret: Secret | None = None
+    url: Url = Field(description="Private addresses are allowed. Redirects are not followed")
+    secret: Secret | None = Field(
+        default=None, description="Signs each notice: `whsec_` and 24 to 64 random bytes in base64"
+    )
 
 
 class PagerDutyChannel(Strict):
-    name: Name
+    name: Name = Field(description="As apps name it")
     type: Literal["pagerduty"]
-    routing_key: Secret
-    region: Literal["us", "eu"] = "us"
-    base_url: PlainUrl | None = None  # in place of the region's own
+    routing_key: Secret = Field(description="The 32-character key of an Events API v2 integration")
+    region: Literal["us", "eu"] = Field(default="us", description="The account's service region")
+    base_url: PlainUrl | None = Field(
+        default=None, description="A proxy or compatible service, in place of the region's address"
+    )
 
 
 class SlackChannel(Strict):
-    name: Name
+    name: Name = Field(description="As apps name it")
     type: Literal["slack"]
-    url: Secret
-    mention: Annotated[str, AfterValidator(_someone_in_slack)] | None = None
+    url: Secret = Field(description="An incoming webhook's URL")
+    mention: Annotated[str, AfterValidator(_someone_in_slack)] | None = Field(
+        default=None, description="`here`, `channel`, a member's id (`U012AB3CD`) or a user group's (`S012AB3CD`)"
+    )
 
 
 class AlertmanagerChannel(Strict):
-    name: Name
+    name: Name = Field(description="As apps name it")
     type: Literal["alertmanager"]
-    urls: Annotated[list[Url], Field(min_length=1)]  # one for each instance
-    labels: dict[str, str] = Field(default_factory=dict)
+    urls: Annotated[list[Url], Field(min_length=1)] = Field(
+        description="Every instance, not a load balancer. One with `user:password@` must be a secret"
+    )
+    labels: dict[str, str] = Field(default_factory=dict, description="Added to every alert")
 
     @field_validator("labels")
     @classmethod
@@ -64,9 +72,9 @@ class AlertmanagerChannel(Strict):
 
 
 class AppriseChannel(Strict):
-    name: Name
+    name: Name = Field(description="As apps name it")
     type: Literal["apprise"]
-    url: Secret
+    url: Secret = Field(description="One Apprise URL")
 
 
 ChannelConfig = Annotated[

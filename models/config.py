@@ -14,10 +14,10 @@ from models.yaml_file import load_yaml
 
 
 class ScorerConfig(Strict):
-    name: str = "default"
-    model: ModelName | None = None
-    template: str | None = None
-    single_label: bool = False
+    name: str = Field(default="default", description="`default` or `reference`")
+    model: ModelName | None = Field(default=None, description="A name on the Hugging Face hub, or a folder")
+    template: str | None = Field(default=None, description="The reference scorer's hypothesis")
+    single_label: bool = Field(default=False, description="At most one complaint for each review")
 
     @model_validator(mode="before")
     @classmethod
@@ -28,9 +28,9 @@ class ScorerConfig(Strict):
 class Subscription(Strict):
     """Which of an app's notices go to a channel."""
 
-    channel: Name
-    features: list[str] | None = None  # none for all
-    severities: list[Severity] = Field(default=list(Severity), min_length=1)
+    channel: Name = Field(description="A channel's name")
+    features: list[str] | None = Field(default=None, description="Only incidents about these; by default, all")
+    severities: list[Severity] = Field(default=list(Severity), min_length=1, description="Only notices of these")
 
     @model_validator(mode="before")
     @classmethod
@@ -39,13 +39,17 @@ class Subscription(Strict):
 
 
 class AppConfig(Strict):
-    name: Name
-    features: FeatureList
-    sources: list[SourceConfig] = Field(default_factory=list)
-    channels: list[Subscription] = Field(default_factory=list)
-    scorer: ScorerConfig = ScorerConfig()
-    learner: Learner = Learner.HEAD
-    false_pages_per_month: Annotated[float, Field(gt=0, le=30)] = DEFAULT_FALSE_PAGES_PER_MONTH
+    name: Name = Field(description="As commands, URLs and notices name it")
+    features: FeatureList = Field(description="The list itself, or the path of a features file")
+    sources: list[SourceConfig] = Field(default_factory=list, description="Stores to poll, besides the pushed feed")
+    channels: list[Subscription] = Field(
+        default_factory=list, description="Who is told. A name alone takes every notice"
+    )
+    scorer: ScorerConfig = Field(default=ScorerConfig(), description="Or its name alone")
+    learner: Learner = Field(default=Learner.HEAD, description="How the scorer learns from corrections")
+    false_pages_per_month: Annotated[float, Field(gt=0, le=30)] = Field(
+        default=DEFAULT_FALSE_PAGES_PER_MONTH, description="The budget for the whole app"
+    )
 
     @field_validator("features", mode="before")
     @classmethod
@@ -70,14 +74,16 @@ class AppConfig(Strict):
 
 
 class Heartbeat(Strict):
-    url: Url
+    url: Url = Field(description="Of a dead man's switch")
 
 
 class Config(Strict):
-    apps: list[AppConfig]
-    channels: list[ChannelConfig] = Field(default_factory=list)
-    heartbeat: Heartbeat | None = None
-    insight: InsightConfig = InsightConfig()
+    apps: list[AppConfig] = Field(description="One that an earlier file named and this one leaves out is paused")
+    channels: list[ChannelConfig] = Field(default_factory=list, description="Where notices go")
+    heartbeat: Heartbeat | None = Field(
+        default=None, description="Pinged while a canary review gets through the whole pipeline"
+    )
+    insight: InsightConfig = Field(default=InsightConfig(), description="How incidents are described")
 
     @field_validator("apps", "channels")
     @classmethod

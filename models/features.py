@@ -20,10 +20,14 @@ FeatureName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator
 
 
 class FeatureConfig(Strict):
-    name: FeatureName
-    definition: Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_one_line)]
-    was: FeatureName | None = None
-    runbook: PlainUrl | None = None
+    name: FeatureName = Field(description="As notices name it")
+    definition: Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_one_line)] = Field(
+        description="One sentence, in the words that reviewers use"
+    )
+    was: FeatureName | None = Field(
+        default=None, description="Its name before, so that it keeps its incidents and corrections"
+    )
+    runbook: PlainUrl | None = Field(default=None, description="Its pages link to this")
 
 
 def _distinct(features: list[FeatureConfig]) -> list[FeatureConfig]:

@@ -24,9 +24,9 @@ _Words = Annotated[list[Annotated[str, Field(min_length=1, max_length=50)]], Fie
 class ProposerConfig(Strict):
     """A generative model on this machine or, with a URL, behind an OpenAI-compatible endpoint."""
 
-    model: ModelName
-    url: PlainUrl | None = None
-    key: Secret | None = None
+    model: ModelName = Field(description="A name on the Hugging Face hub, a folder, or a name at the endpoint")
+    url: PlainUrl | None = Field(default=None, description="The base URL of an OpenAI-compatible endpoint")
+    key: Secret | None = Field(default=None, description="For that endpoint")
 
     @model_validator(mode="after")
     def _key_needs_a_url(self) -> Self:
@@ -36,13 +36,19 @@ class ProposerConfig(Strict):
 
 
 class IntentConfig(Strict):
-    model: ModelName | None = None
-    template: Annotated[str, Field(max_length=500), AfterValidator(_is_a_cloze)] | None = None
-    words: dict[Intent, _Words] = Field(default_factory=dict)  # an intent that is left out keeps its usual ones
+    model: ModelName | None = Field(default=None, description="Another masked language model")
+    template: Annotated[str, Field(max_length=500), AfterValidator(_is_a_cloze)] | None = Field(
+        default=None, description="With `{review}` once and `[MASK]` at least once"
+    )
+    words: dict[Intent, _Words] = Field(
+        default_factory=dict, description="Label words by intent. One that is left out keeps its usual ones"
+    )
 
 
 class InsightConfig(Strict):
-    enabled: bool = True
-    proposer: ProposerConfig | None = None
-    verifier: ModelName | None = None
-    intents: IntentConfig = IntentConfig()
+    enabled: bool = Field(default=True, description="Whether a page is followed by what its reviews say")
+    proposer: ProposerConfig | None = Field(
+        default=None, description="A generative model, in place of the default proposer"
+    )
+    verifier: ModelName | None = Field(default=None, description="Another entailment model")
+    intents: IntentConfig = Field(default=IntentConfig(), description="How a review's intent is read")

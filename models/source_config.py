@@ -33,12 +33,20 @@ Codes = Annotated[list[str], BeforeValidator(_one_or_many)]
 
 
 class SourceConfig(Strict):
-    type: str
-    app: str  # the store's id for the app, or the URL of its page
-    key: Secret | None = None
-    key_id: str | None = None
-    issuer_id: str | None = None
-    storefronts: Codes = Field(default_factory=list)
-    languages: Codes = Field(default_factory=list)
-    every_minutes: Annotated[float, Field(ge=1, le=1440)] = 5
-    base_url: Annotated[str, AfterValidator(_safe_for_credentials)] | None = None  # in place of the store's own
+    type: str = Field(description="Which store, and how it is read")
+    app: str = Field(description="The store's id for the app, or the URL of its page")
+    key: Secret | None = Field(default=None, description="For a store's own API")
+    key_id: str | None = Field(default=None, description="For `app-store-connect`")
+    issuer_id: str | None = Field(default=None, description="For `app-store-connect`, with a team key")
+    storefronts: Codes = Field(
+        default_factory=list, description="For `apple-feed`, such as `[us, gb]`. Each is a poll of its own"
+    )
+    languages: Codes = Field(
+        default_factory=list, description="For `google-play-pages`, such as `[en, pt-BR]`. Each is a poll of its own"
+    )
+    every_minutes: Annotated[float, Field(ge=1, le=1440)] = Field(
+        default=5, description="How often the newest reviews are read"
+    )
+    base_url: Annotated[str, AfterValidator(_safe_for_credentials)] | None = Field(
+        default=None, description="In place of the store's address: `https://`, or `http://` on loopback"
+    )

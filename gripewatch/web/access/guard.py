@@ -50,13 +50,13 @@ def _admit(request: Request) -> Response | None:
         raise HTTPException(401, "send a token as `Authorization: Bearer TOKEN`", {"WWW-Authenticate": "Bearer"})
     request.state.csrf, request.state.can_write = caller.csrf, caller.access is Access.FULL
     request.state.token_name = caller.token_name
-    needed = _needed(request.method, path)
+    needed = access_needed(request.method, path)
     if not caller.access.allows(needed):
         raise HTTPException(403, f"this needs a token with {needed} access, and yours has {caller.access} access")
     return None
 
 
-def _needed(method: str, path: str) -> Access:
+def access_needed(method: str, path: str) -> Access:
     if method in ("GET", "HEAD") or path == "/sign-out":
         return Access.READ
     return Access.INGEST if method == "POST" and _INTAKE.fullmatch(path) else Access.FULL
