@@ -7,6 +7,7 @@ from typing import Any, Self
 from pydantic import ValidationInfo, field_validator, model_validator
 
 from models.errors import GripewatchError
+from models.redaction import remember
 from models.schema import Strict, relative_to_file
 
 
@@ -54,4 +55,4 @@ class Secret(Strict):
                 raise SecretError(f"cannot read {place}: {getattr(error, 'strerror', 'it is not text')}") from None
         if not value.strip():
             raise SecretError(f"{place} is empty or not set")
-        return value.strip()
+        return remember(value.strip())

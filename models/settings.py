@@ -4,13 +4,15 @@ import hashlib
 import os
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from platformdirs import user_data_path
 
 from models.errors import BadInputError, GripewatchError
+from models.redaction import remember
+from models.server_urls import checked_database_url, checked_redis_url
 
 # A socket's whole path may be 103 bytes on macOS; this leaves room for its name.
 _LONGEST_SOCKET_FOLDER = 80
@@ -19,8 +21,8 @@ _LONGEST_SOCKET_FOLDER = 80
 @dataclass(frozen=True)
 class Settings:
     home: Path
-    own_database_url: str | None
-    own_redis_url: str | None
+    own_database_url: str | None = field(repr=False)
+    own_redis_url: str | None = field(repr=False)
 
     @property
     def logs(self) -> Path:
@@ -44,20 +46,20 @@ class Settings:
     def database_url(self) -> str:
         if not self.own_database_url:
             return f"postgresql://gripewatch@/postgres?port=5432&host={quote(str(self.socket_folder('postgres')))}"
-        return _checked("DATABASE_URL", self.own_database_url, ("postgresql", "postgres"))
+        return checked_database_url(self.own_database_url)
 
     def redis_url(self) -> str:
         if not self.own_redis_url:
             return f"unix://{quote(str(self.socket_folder('redis')))}/redis.sock"
-        return _checked("REDIS_URL", self.own_redis_url, ("redis", "rediss", "unix"))
+        return checked_redis_url(self.own_redis_url)
 
     def token(self) -> str:
         if token := os.environ.get("GRIPEWATCH_TOKEN", "").strip():
-            return token
+            return remember(token)
         if not self.token_file.exists():
             self._generate_token()
         if token := self.token_file.read_text().strip():
-            return token
+            return remember(token)
         raise GripewatchError(f"{self.token_file} is empty; delete it to get a new token")
 
     def _generate_token(self) -> None:
@@ -80,17 +82,6 @@ def settings() -> Settings:
         own_database_url=os.environ.get("DATABASE_URL") or None,
         own_redis_url=os.environ.get("REDIS_URL") or None,
     )
-
-
-def _checked(variable: str, url: str, schemes: tuple[str, ...]) -> str:
-    """The messages quote no part of the URL, which may hold a password."""
-    if url.partition("://")[0].partition("+")[0] not in schemes:
-        raise BadInputError(f"{variable} must start with {' or '.join(f'{scheme}://' for scheme in schemes)}")
-    try:
-        urlsplit(url).port  # noqa: B018 - reading it checks it
-    except ValueError:
-        raise BadInputError(f"{variable} is not a valid URL; percent-encode any / ? # or @ in its password") from None
-    return url
 
 
 def _short_link(home: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from typing import Annotated
 
@@ -28,6 +29,7 @@ from gripewatch.cli import (
 )
 from gripewatch.console import say, show
 from models.errors import BadInputError, GripewatchError
+from models.redaction import redacted
 from models.settings import settings
 
 _Panel = dict[str, Callable[..., None]]
@@ -98,15 +100,14 @@ def main() -> None:
     try:
         app(prog_name="gripewatch")
     except GripewatchError as error:
-        say(f"error: {error}")
+        say(redacted(f"error: {error}"))
         sys.exit(2 if isinstance(error, BadInputError) else 1)
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except Exception as error:
-        if (trouble := _database_trouble(error)) is None:
-            raise
-        say(f"error: {trouble}")
+        trouble = _database_trouble(error)
+        say(redacted(f"error: {trouble}" if trouble else traceback.format_exc()))
         sys.exit(1)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from celery import current_task
 
 from models.errors import BadInputError
+from models.redaction import redacted
 
 _LEVELS = ("debug", "info", "warning", "error")
 _OUR_PACKAGES = ("gripewatch", "models", "producers", "workers")
@@ -33,7 +34,9 @@ class _JsonLines(logging.Formatter):
             line |= {"task": current_task.name, "task_id": current_task.request.id}
         if record.exc_info:
             line["exception"] = self.formatException(record.exc_info)
-        return json.dumps(line, default=str)
+        return json.dumps(
+            {key: redacted(each) if isinstance(each, str) else each for key, each in line.items()}, default=str
+        )
 
 
 def log_level() -> str:

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
-from urllib.parse import urlsplit
 
 from celery import signals
 from celery.exceptions import WorkerLostError
@@ -19,7 +18,7 @@ from gripewatch.stack.liveness import SIGN_EVERY_SECONDS, give_sign_of_life
 from gripewatch.stack.logs import start_logging
 from gripewatch.stack.roles import Role
 from models.addresses import Address
-from models.database import transaction
+from models.database import engine, transaction
 from models.settings import settings
 from producers.celery_app import Beat, Queue, Task, celery_app, send
 
@@ -31,21 +30,24 @@ _POOLS = {
     Role.POLLING: ([Queue.POLLING], "threads", 8),
     Role.INSIGHT: ([Queue.INSIGHT], "prefork", 1),
 }
-_TASKS_IN_FLOWER = 20_000
 
 
 def run_role(role: Role, host: str, port: int) -> None:
     os.environ["GRIPEWATCH_HOME"] = str(settings().home)
     os.chdir("/")  # Celery imports from the current folder, where a user may have a `models` of their own
     start_logging(role)
+    with suppress(DBAPIError):  # a role waits for a database that is down, but stops at one of another revision
+        engine().connect().close()
     sign = partial(give_sign_of_life, role)
     if role in _POOLS:
         _run_worker(role, sign)
     elif role is Role.BEAT:
         _run_beat(sign)
     elif role is Role.FLOWER:
+        from gripewatch.stack.flower import run_flower
+
         url = Address.FLOWER.public(port)
-        _run_flower(host, port, url, partial(_sign_with_address, role, Address.FLOWER, url))
+        run_flower(host, port, url, partial(_sign_with_address, role, Address.FLOWER, url))
     else:
         url = Address.WEB.public(port)
         _run_web(host, port, url, partial(_sign_with_address, role, Address.WEB, url))
@@ -109,28 +111,6 @@ def _run_beat(sign: Callable[[], None]) -> None:
     _on(signals.setup_logging, lambda: None)
     _on(signals.beat_init, sign)
     celery_app().Beat(scheduler=SigningBeat, quiet=True).run()
-
-
-def _run_flower(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
-    from flower.app import Flower
-    from flower.options import options
-    from flower.urls import settings as flower_settings
-    from flower.views.monitor import Metrics
-    from tornado.ioloop import PeriodicCallback
-    from tornado.web import authenticated
-
-    Metrics.get = authenticated(Metrics.get)  # Flower leaves this one page open
-    options.address, options.port = host, port
-    options.basic_auth = [f"gripewatch:{settings().token()}"]
-    options.read_only, options.enable_events = True, False
-    options.max_tasks, options.purge_offline_workers = _TASKS_IN_FLOWER, 300
-    options.url_prefix = prefix = urlsplit(url).path
-    prefixed = {name: prefix + flower_settings[name] for name in ("login_url", "static_url_prefix")}
-    flower = Flower(capp=celery_app(), options=options, **flower_settings | prefixed)
-    flower.start_http_server()
-    flower.io_loop.add_callback(sign)
-    PeriodicCallback(sign, SIGN_EVERY_SECONDS * 1000).start()
-    flower.start()
 
 
 def _run_web(host: str, port: int, url: str, sign: Callable[[], None]) -> None:

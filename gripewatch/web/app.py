@@ -12,8 +12,9 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
+from gripewatch.attempts import SIGN_IN_ATTEMPTS
 from gripewatch.web import api, pages, probes
-from gripewatch.web.access.attempts import Attempts
+from gripewatch.web.access.attempts import RequestAttempts
 from gripewatch.web.access.callers import check_csrf
 from gripewatch.web.access.guard import Guard
 from gripewatch.web.errors import ErrorBody, handle_errors
@@ -38,7 +39,7 @@ def create_app(token: str, public_url: str | None = None) -> FastAPI:
         dependencies=[Depends(check_csrf), Depends(check_text)],
     )
     app.state.site = site = Site(token, public_url)
-    app.state.sign_in_attempts, app.state.bearer_attempts = Attempts(10), Attempts(100)
+    app.state.sign_in_attempts, app.state.bearer_attempts = RequestAttempts(SIGN_IN_ATTEMPTS), RequestAttempts(100)
     handle_errors(app)
     app.add_middleware(Guard)
     app.add_middleware(RequestLog)

@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 from gripewatch.web.rendering import render
 from gripewatch.web.site import SECURITY_HEADERS, route_path
 from models.errors import BadInputError, FieldError, GripewatchError, NotFoundError
+from models.redaction import redacted
 
 _OUT_OF_RANGE = (DataError, OverflowError)
 _OUT_OF_REACH = (OperationalError, TimeoutError, RedisError)
@@ -93,7 +94,8 @@ def _refusal(error: Exception) -> _Refusal:
             server = "Redis" if isinstance(error, RedisError) else "the database"
             return _Refusal(503, f"{server} is out of reach; it is safe to send this again", (), {"Retry-After": "5"})
         case GripewatchError():
-            return _Refusal(503, str(error))
+            # Only here: masking what a caller sent would confirm a guess.
+            return _Refusal(503, redacted(str(error)))
     # This answer passes through no middleware.
     return _Refusal(500, "gripewatch failed; the web server's log has the cause", headers=SECURITY_HEADERS)
 

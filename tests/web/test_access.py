@@ -5,9 +5,9 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from sqlalchemy import func, select, update
 
+from gripewatch import attempts
 from gripewatch.operations.sign_ins import LINK_LIFE, one_time_link
 from gripewatch.operations.tokens import create_token, revoke_token
-from gripewatch.web.access import attempts
 from gripewatch.web.app import STATIC
 from models.access import Access
 from models.addresses import Address
