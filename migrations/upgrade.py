@@ -7,25 +7,32 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, MetaData
+from sqlalchemy.orm import Session
 
 import models.tables
 from models.database import Lock, lock, transaction
-from models.errors import GripewatchError
+from models.revision import any_revision, refuse_unknown
 from models.tables.base import Base
 
 
-def upgrade() -> None:
+def upgrade(revision: str = "head") -> None:
     """All or nothing, and safe to run from several machines at once."""
-    with transaction() as session:
-        lock(session, Lock.MIGRATION)
-        config = alembic_config(session.connection())
-        known = {each.revision for each in ScriptDirectory.from_config(config).walk_revisions()}
-        current = MigrationContext.configure(session.connection()).get_current_revision()
-        if current is not None and current not in known:
-            raise GripewatchError(f"the database is at revision {current}, which is newer than this gripewatch")
-        command.upgrade(config, "head")
+    with any_revision(), transaction() as session:
+        upgrade_in(session, revision)
+
+
+def upgrade_in(session: Session, revision: str = "head") -> None:
+    lock(session, Lock.MIGRATION)
+    stored_revision(session)
+    command.upgrade(alembic_config(session.connection()), revision)
+
+
+def stored_revision(session: Session) -> str | None:
+    """None where nothing is set up. One that this program does not know is refused."""
+    if revision := MigrationContext.configure(session.connection()).get_current_revision():
+        refuse_unknown(revision)
+    return revision
 
 
 def alembic_config(connection: Connection) -> Config:

@@ -7,10 +7,11 @@ from datetime import datetime
 from enum import IntEnum
 from functools import cache
 
-from sqlalchemy import Engine, create_engine, func, make_url, select
+from sqlalchemy import Engine, create_engine, event, func, make_url, select
 from sqlalchemy.orm import Session
 
 from models.pulse import Pulse
+from models.revision import check_revision
 from models.settings import settings
 
 # Without these, a connection that is cut in silence holds its worker for a quarter of an hour or more.
@@ -34,6 +35,7 @@ class Lock(IntEnum):
     MONITOR = 0x67770006
     CHANNEL = 0x67770007
     COUNT = 0x67770010
+    PRUNE = 0x67770020
 
 
 def engine() -> Engine:
@@ -50,6 +52,7 @@ def _engine(url: str, _pid: int) -> Engine:
         connect_args={"application_name": "gripewatch", "client_encoding": "utf8"} | _DEADLINES,
     )
     Pulse(made)
+    event.listen(made, "checkout", check_revision)
     return made
 
 

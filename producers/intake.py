@@ -13,6 +13,7 @@ from models.tables.apps import label_sets_in_use
 from models.tables.reviews import Route, Source
 from models.tables.scores import Unjudged
 from producers.celery_app import Queue, Task, send
+from producers.deleted import Sieve
 from producers.ledger import Ledger, Outcome
 from producers.review_rows import ids_with_like_content, ids_with_same_key, load_entries, save_entries
 from producers.sightings import WIDEST_SHIFT, Origin, Sighting, sighting_of
@@ -29,6 +30,7 @@ class Tally:
     edited: int = 0
     known: int = 0
     without_text: int = 0  # new, and stars alone
+    deleted: int = 0  # not stored: deleted earlier, or older than the app keeps
 
 
 class Intake:
@@ -50,9 +52,13 @@ class Intake:
         # Compiling a lookup of thousands of keys takes longer than running it.
         session.execute(text("SET LOCAL jit = off; SET LOCAL enable_seqscan = off"))
         now = database_time(session)
+        sieve = Sieve(session, self.app_id)
         route = self._route(session)
         origin = Origin(self.app_id, route.source_id, route.id, self.route.startswith(FILE_ROUTE_PREFIX))
-        sightings = [sighting_of(review, origin, now) for review in reviews]
+        sightings = sieve.without_deleted([sighting_of(review, origin, now) for review in reviews])
+        self.tally.deleted += len(reviews) - len(sightings)
+        if not sightings:
+            return
         oldest = min(each.counted_at for each in sightings)
         newest = max(each.counted_at for each in sightings)
 
@@ -80,6 +86,9 @@ class Intake:
     def cover(self, session: Session, start: datetime, end: datetime | None) -> None:
         """Record that every review of the source from `start` to `end` is stored. No end means from then on."""
         lock(session, Lock.INTAKE, self.app_id)
+        start = max(start, Sieve(session, self.app_id).horizon or start)  # what was pruned is unknown, not zero
+        if end and end < start:
+            return
         source = source_of(session, self.app_id, self.source)
         period = func.tstzmultirange(func.tstzrange(start, end, "[]"))
         gained = session.scalar(select(func.lower(period.op("-")(Source.coverage))).where(Source.id == source.id))

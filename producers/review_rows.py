@@ -101,6 +101,7 @@ def save_entries(session: Session, entries: Sequence[Entry], label_set_ids: Sequ
 
 def delete_reviews(session: Session, review_ids: Collection[int]) -> None:
     _forget_scores(session, review_ids, complaints_of=review_ids)
+    session.execute(delete(Correction).where(among(Correction.review_id, review_ids)))
     session.execute(delete(StoredReview).where(among(StoredReview.id, review_ids)))
 
 

@@ -91,7 +91,7 @@ def same_content(new: Sighting, old: Sighting) -> bool:
     if new.rating != old.rating and None not in (new.rating, old.rating):
         return False
     # Some routes leave the title out, or fold white space.
-    new_forms, old_forms = _forms(new.text), _forms(old.text)
+    new_forms, old_forms = forms_of(new.text), forms_of(old.text)
     return new_forms[0] in old_forms or old_forms[0] in new_forms
 
 
@@ -112,7 +112,7 @@ def same_moment(new: Sighting, old: Sighting) -> bool:
     return may_be_shifted and apart <= _WIDEST_ZONE_SECONDS and apart % _ZONE_STEP_SECONDS == 0
 
 
-def _forms(text: str) -> list[str]:
+def forms_of(text: str) -> list[str]:
     """With no white space: whole, and without its title."""
     body = text.partition("\n")[2]
     return ["".join(form.split()) for form in (text, body or text)]

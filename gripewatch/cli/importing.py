@@ -47,4 +47,6 @@ def import_file(
         say(
             f"{app} ({source}): {tally.new:,} new, {tally.edited:,} edited, {tally.known:,} already known, "
             f"{tally.without_text:,} without text, {opened.refused:,} refused"
+            + f", {tally.deleted:,} left out as deleted or too old to keep"
+            * bool(tally.deleted)
         )

@@ -93,12 +93,13 @@ class Delivery(Base):
     __tablename__ = "deliveries"
     __table_args__ = (
         Index("deliveries_by_subject", "subject_id", "channel", "id"),
+        Index("deliveries_by_app", "app_id"),
         Index("deliveries_unsent", "channel", "id", postgresql_where=text("state <> 'sent'")),
     )
 
     id: Mapped[BigId]
     key: Mapped[UUID] = mapped_column(default=uuid4)  # the same on every attempt
-    app_id: Mapped[int] = mapped_column(ForeignKey(App.id))
+    app_id: Mapped[int | None] = mapped_column(ForeignKey(App.id))  # none once the app is deleted
     subject_id: Mapped[UUID]  # the incident or monitoring alert
     channel: Mapped[str] = mapped_column(ForeignKey(Channel.name))
     body: Mapped[dict[str, Any]]

@@ -102,3 +102,13 @@ class OtherSighting(_SightingColumns, Base):
 
     id: Mapped[BigId]
     review_id: Mapped[int] = mapped_column(BigInteger, ForeignKey(StoredReview.id, ondelete="CASCADE"))
+
+
+class DeletedSighting(_SightingColumns, Base):
+    """Enough of a deleted review to know it again. Its `text` holds only digests."""
+
+    __tablename__ = "deleted_sightings"
+    __table_args__ = _matching_indexes("deleted_sightings")
+
+    id: Mapped[BigId]
+    review_id: Mapped[int] = mapped_column(BigInteger)

@@ -16,7 +16,7 @@ from models.secrets import SecretError
 from models.source_config import SourceConfig
 from models.tables.apps import App
 from models.tables.polls import Poll
-from models.tables.reviews import OtherSighting, Route, StoredReview
+from models.tables.reviews import DeletedSighting, OtherSighting, Route, StoredReview
 from producers.http import http_client
 from producers.intake import Intake, wake_dispatcher
 from producers.polling import plan, progress, quota
@@ -124,7 +124,7 @@ class _Turn:
         route = select(Route.id).filter_by(source_id=self.poll.source_id, name=self.poll.name).scalar_subquery()
         lookups = (
             select(table.external_id).where(table.route_id == route, table.external_id.in_(ids))
-            for table in (StoredReview, OtherSighting)
+            for table in (StoredReview, OtherSighting, DeletedSighting)
         )
         return {None, *session.scalars(union(*lookups))}
 

@@ -49,7 +49,7 @@ def explain_next() -> None:
         cause, due_at = "The insight worker failed on this incident; see its log.", None
         if job.attempts <= MOST_JOB_ATTEMPTS:
             try:
-                _explain(job.incident_id)
+                _explain(job.incident_id, job.attempts)
                 return
             except GripewatchError as error:
                 log.warning("no insight into incident %s: %s", job.incident_id, error)
@@ -72,15 +72,18 @@ def _ask_for_new_and_grown(session: Session) -> None:
     session.execute(asking.on_conflict_do_update(index_elements=["incident_id"], set_=again))
 
 
-def _explain(incident_id: UUID) -> None:
+def _explain(incident_id: UUID, attempt: int) -> None:
     from workers.insight.explaining import explain
 
     with transaction() as session:
         incident, config = session.get_one(StoredIncident, incident_id), insight_config(session)
         reviews, baseline = incident_and_baseline(session, incident)
-    _commit_alone(update(StoredIncident).filter_by(id=incident_id).values(insight=explain(reviews, baseline, config)))
+    # Deleting a review starts the job anew, as this attempt may quote it.
+    mine = (InsightJob.incident_id == incident_id) & (InsightJob.attempts == attempt)
+    held = StoredIncident.id == select(InsightJob.incident_id).where(mine).with_for_update().scalar_subquery()
+    _commit_alone(update(StoredIncident).where(held).values(insight=explain(reviews, baseline, config)))
     observed = func.greatest(InsightJob.observed, len(reviews))
-    _commit_alone(update(InsightJob).filter_by(incident_id=incident_id).values(due_at=None, observed=observed))
+    _commit_alone(update(InsightJob).where(mine).values(due_at=None, observed=observed))
     send(Task.WATCH_APP, Queue.ALERTING, incident.app_id, True)
 
 
