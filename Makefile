@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Within the range that pyproject.toml asks for.
 TORCH := torch==2.13.0
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint reference
 
 install: .venv/installed
 
@@ -18,6 +18,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/installed
+	$(BIN)/python -m tools.reference
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gripewatch needs Python 3.11 or newer; try: make PYTHON=python3.12")'

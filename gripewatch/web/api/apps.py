@@ -21,7 +21,7 @@ def get_apps(limit: Annotated[int, Query(ge=1, le=50)] = APPS_AT_ONCE, cursor: C
 
 @router.get("/apps/{app}")
 def get_app(app: str) -> AppOverview:
-    """The same for one app."""
+    """One app's open incidents, worst-moving features and sources."""
     return app_overview(app)
 
 

@@ -20,7 +20,7 @@ def get_reviews(app: str, search: Annotated[ReviewSearch, Query()]) -> ReviewPag
 
 @router.get("/apps/{app}/reviews.csv", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
 def get_reviews_csv(app: str, wanted: Annotated[ReviewFilter, Query()]) -> StreamingResponse:
-    """All of them, in a file that a spreadsheet opens as text."""
+    """Every match, in a file that a spreadsheet opens as text."""
     attachment = {"Content-Disposition": 'attachment; filename="reviews.csv"'}
     return StreamingResponse(reviews_as_csv(app, wanted), headers=attachment, media_type="text/csv")
 
