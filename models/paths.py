@@ -6,4 +6,4 @@ from platformdirs import user_cache_path
 
 
 def cache_folder() -> Path:
-    return user_cache_path("gripewatch", ensure_exists=True)
+    return user_cache_path("gripewatch")

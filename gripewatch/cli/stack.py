@@ -64,13 +64,20 @@ def migrate() -> None:
     say("The database is up to date.")
 
 
-def fetch_models() -> None:
+def fetch_models(
+    insight: Annotated[
+        bool, typer.Option("--insight", help="Also those that describe incidents, in any language.")
+    ] = False,
+) -> None:
     """Download and prepare the models that the apps use. `up` does this by itself."""
     from gripewatch.operations.scorers import scorers_in_use
+    from workers.scoring.hub import INSIGHT_MODELS, model_folder
     from workers.scoring.loading import load_scorer
 
     for choice in scorers_in_use():
         load_scorer(choice)
+    for model in INSIGHT_MODELS if insight else ():
+        model_folder(model)
 
 
 def health(role: Annotated[Role, typer.Argument(help="The role to look for.")]) -> None:

@@ -15,12 +15,17 @@ POSTGRES_MAJOR = 18
 _VALKEY_MAJOR = 9
 
 
-def server_programs() -> Path:
-    """The folder that holds `postgres`, `initdb` and `valkey-server`."""
+def installation_mark() -> Path:
+    """The file that is there once the servers are installed."""
     # Postgres will not run as root, and no other user can enter root's own cache.
     cache = Path("/var/cache/gripewatch") if os.geteuid() == 0 else cache_folder()
-    prefix = cache / f"postgres-{POSTGRES_MAJOR}-valkey-{_VALKEY_MAJOR}"
-    complete = prefix / "complete"
+    return cache / f"postgres-{POSTGRES_MAJOR}-valkey-{_VALKEY_MAJOR}" / "complete"
+
+
+def server_programs() -> Path:
+    """The folder that holds `postgres`, `initdb` and `valkey-server`."""
+    complete = installation_mark()
+    prefix, cache = complete.parents[:2]
     if complete.exists():
         return prefix / "bin"
     previous_umask = os.umask(0o022)

@@ -19,14 +19,14 @@ def open_encoder(folder: Path, prepared: Path, gpu: bool) -> Encoder:
 
 
 def has_gpu() -> bool:
-    if not _has_driver():
+    if not has_driver():
         return False
     import torch
 
     return torch.cuda.is_available()
 
 
-def _has_driver() -> bool:
+def has_driver() -> bool:
     if Path("/dev/kfd").exists():  # AMD's, which a ROCm build of torch presents as CUDA
         return True
     try:

@@ -10,6 +10,7 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 
 from models.errors import GripewatchError, ModelError
 from models.paths import cache_folder
+from workers.scoring.scorer import DEFAULT_MODELS
 
 # Every model that gripewatch chooses by itself, at the commit that was measured. The adapter fits only those weights.
 REVISIONS = {
@@ -19,6 +20,7 @@ REVISIONS = {
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
 }
+INSIGHT_MODELS = [name for name in REVISIONS if name not in DEFAULT_MODELS.values()]
 # A repository often holds the same weights in five formats.
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]

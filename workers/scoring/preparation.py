@@ -21,7 +21,7 @@ def prepared_folder(folder: Path) -> Path:
     prepared = cache_folder() / "encoders" / key
     if prepared.exists():
         return prepared
-    prepared.parent.mkdir(exist_ok=True)
+    prepared.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(prepared.with_suffix(".lock")):
         if not prepared.exists():
             print("Preparing the model; this happens once.", file=sys.stderr)

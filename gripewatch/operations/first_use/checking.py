@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -12,7 +12,7 @@ import httpx
 from pydantic import BaseModel
 
 from models.channel_config import AppriseChannel
-from models.config import AppConfig, Config
+from models.config import Config, Subscription
 from models.records import Severity
 from models.schema import check_url
 from models.secrets import Secret, SecretError
@@ -41,6 +41,7 @@ class Check:
     verdict: Verdict
     subject: str
     message: str
+    remedy: str | None = None
 
 
 def run_checks(config: Config) -> Iterator[Check]:
@@ -53,16 +54,16 @@ def run_checks(config: Config) -> Iterator[Check]:
                 yield Check(verdict, f"{app.name}: {store.name}", message)
             if not app.sources:
                 yield Check(Verdict.OK, app.name, "no store is polled; its reviews must be pushed or imported")
-            yield from _who_is_told(app)
+            yield from who_is_told(app.name, app.channels)
     if not config.apps:
         yield Check(Verdict.WARNING, "apps", "there are none, so nobody would be paged")
     for channel in config.channels:
-        yield from _secrets(f"channel {channel.name}", channel)
+        yield from secret_faults(f"channel {channel.name}", channel)
     if config.heartbeat:
-        yield from _secrets("heartbeat", config.heartbeat)
+        yield from secret_faults("heartbeat", config.heartbeat)
 
 
-def _secrets(subject: str, settings: BaseModel) -> Iterator[Check]:
+def secret_faults(subject: str, settings: BaseModel, outcome: str = "it would tell nobody") -> Iterator[Check]:
     for field, value in settings:
         for secret in (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Secret)):
             try:
@@ -72,7 +73,7 @@ def _secrets(subject: str, settings: BaseModel) -> Iterator[Check]:
                 if field == "secret":
                     signers(secret)
             except (SecretError, DeliveryError) as error:
-                yield Check(Verdict.FAILED, subject, f"{error}, so it would tell nobody")
+                yield Check(Verdict.FAILED, subject, f"{error}, so {outcome}")
             except ValueError as error:
                 yield Check(Verdict.FAILED, subject, f"its `{field}` {error}")
 
@@ -109,10 +110,10 @@ class _Trial:
             time.sleep(period.total_seconds() / limit)
 
 
-def _who_is_told(app: AppConfig) -> Iterator[Check]:
-    if not (paged := [each.channel for each in app.channels if Severity.PAGE in each.severities]):
-        yield Check(Verdict.WARNING, app.name, "nobody would be paged: none of its `channels` takes pages")
+def who_is_told(app: str, channels: Sequence[Subscription]) -> Iterator[Check]:
+    if not (paged := [each.channel for each in channels if Severity.PAGE in each.severities]):
+        yield Check(Verdict.WARNING, app, "nobody would be paged: none of its `channels` takes pages")
         return
-    yield Check(Verdict.OK, app.name, f"pages go to {', '.join(paged)}")
-    if not any(Severity.WARNING in each.severities for each in app.channels):
-        yield Check(Verdict.WARNING, app.name, "nobody would hear of a stale source: no channel takes warnings")
+    yield Check(Verdict.OK, app, f"pages go to {', '.join(paged)}")
+    if not any(Severity.WARNING in each.severities for each in channels):
+        yield Check(Verdict.WARNING, app, "nobody would hear of a stale source: no channel takes warnings")
