@@ -15,6 +15,7 @@ from gripewatch.cli import (
     correcting,
     describing,
     discovering,
+    doctor,
     evaluating,
     first_use,
     importing,
@@ -34,7 +35,7 @@ from models.settings import settings
 
 _Panel = dict[str, Callable[..., None]]
 _COMMANDS: dict[str, _Panel] = {
-    "Get started": {"demo": stack.demo, "init": first_use.init, "check": first_use.check},
+    "Get started": {"demo": stack.demo, "init": first_use.init, "check": first_use.check, "doctor": doctor.doctor},
     "Watch": {
         "up": stack.up,
         "apply": config.apply,
