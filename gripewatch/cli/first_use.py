@@ -60,6 +60,7 @@ def init(
     from gripewatch.operations.first_use.config_text import write_first_files
     from gripewatch.operations.first_use.label_sets import guess_kind, kinds
     from gripewatch.operations.first_use.listings import app_name, listing_at
+    from producers.stores.registry import STORES
 
     if output.exists():
         raise BadInputError(f"{output} exists already; name another file with --output")
@@ -79,11 +80,12 @@ def init(
 
     features = write_first_files(output, name, kind, sources, _checked("--webhook", webhook) if webhook else None)
     say(f"Wrote {output}, and {features} with the starter label set for the kind {kind}. Next:")
-    say(f"  edit the features{'' if webhook else ', add a channel'}, and fill in any key")
+    needs_key = any(STORES[source.type].needs for source in sources)
+    say(f"  edit the features{', add a channel' * (not webhook)}{', fill in any key' * needs_key}")
     say(f"  gripewatch check {quote(str(output))}")
     say(f"  gripewatch up --config {quote(str(output))}")
     for path in exports:
-        say(f"  gripewatch import {quote(name)} {quote(str(path))}")
+        say(f"  gripewatch import {quote(name)} {quote(str(path))}   # in a second terminal")
     if exports:
         command = f"gripewatch discover {quote(str(exports[0]))} --features {quote(str(features))}"
         say(f"To find the features that it lacks: {command}")

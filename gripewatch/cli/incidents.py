@@ -81,7 +81,8 @@ def silence(
     """Hold back an app's pages for a while; `--for 0m` lifts it. An incident that is still open then pages."""
     from gripewatch.operations import incidents as operation
 
-    say(f"Silenced until {operation.silence(app, feature, _duration(duration))}.")
+    until = operation.silence(app, feature, length := _duration(duration))
+    say(f"Silenced until {until}." if length else "The silence is lifted.")
 
 
 def _show_insight(insight: dict[str, Any]) -> None:

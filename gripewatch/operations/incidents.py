@@ -74,6 +74,8 @@ def incident_with_timeline(id_prefix: str) -> dict[str, Any]:
 
 def acknowledge(id_prefix: str, duration: timedelta, by: str | None = None) -> str:
     """Until when. If the incident is still open then, it pages again."""
+    if not duration:
+        raise BadInputError("an acknowledgement of no time would page again at once")
     with transaction() as session:
         incident, app, now = _held(session, id_prefix)
         _refuse_if_resolved(incident)
@@ -164,6 +166,8 @@ def _bounded(duration: timedelta) -> timedelta:
 
 
 def _find(session: Session, id_prefix: str) -> StoredIncident:
+    if not id_prefix:  # as from an unset variable; it would name the only incident
+        raise BadInputError("the incident's id is empty")
     matches = cast(StoredIncident.id, Text).startswith(id_prefix.lower(), autoescape=True)
     found = session.scalars(select(StoredIncident).where(matches).limit(2)).all()
     if not found:

@@ -1,12 +1,13 @@
 """After a person closes an incident: silence for the same trouble, and a page for a new one."""
 
 import random
+from datetime import timedelta
 
 import pytest
 from sqlalchemy import select
 
 from gripewatch.demo.reviews import LOGIN_COMPLAINTS, complaint, ordinary_history
-from gripewatch.operations.incidents import close, incident_with_timeline, list_incidents
+from gripewatch.operations.incidents import acknowledge, close, incident_with_timeline, list_incidents
 from models.errors import BadInputError
 from models.records import ALL_COMPLAINTS, NO_FEATURE
 from models.tables.incidents import StoredIncident
@@ -87,6 +88,14 @@ def test_resolving_tells_the_channel_and_only_a_further_rise_pages_again(inciden
     assert notice_types() == [OPENED, RESOLVED, OPENED]
     assert [each["state"] for each in list_incidents("wallet", 5)] == ["open", "resolved"]
     assert rows(select(StoredIncident.spikes).filter_by(id=incident_id))[0][0]["ending"] == "overtaken"
+
+
+def test_an_empty_id_closes_nothing_and_an_acknowledgement_takes_some_time(incident_id):
+    with pytest.raises(BadInputError, match="id is empty"):
+        close("", as_false=False)
+    with pytest.raises(BadInputError, match="no time"):
+        acknowledge(incident_id, timedelta())
+    assert (list_incidents("wallet", 1)[0]["state"], notice_types()) == ("open", [OPENED])
 
 
 def test_a_false_page_is_closed_once_and_stays_so(incident_id):
