@@ -17,7 +17,7 @@ from workers.scoring.lessons import lesson_type, prior_logits, taught_margins
 from workers.scoring.passages import printable, split_passages
 from workers.scoring.readings import Rows, pack, quantise, row_type, unpack
 
-_CACHED_LABEL_SETS = 64
+_CACHED_LABEL_SETS = 2048  # a scorer takes every app in turn, so a smaller cache would never be hit
 # "...but it never works" takes its subject from the rest of the review.
 _OWN_SHARE_OF_VECTOR = 0.5
 _OWN_SHARE_OF_TONE = 0.7
