@@ -5,7 +5,6 @@ python -m benchmarks.pipeline
 
 import random
 import time
-from contextlib import suppress
 from statistics import harmonic_mean
 
 import psutil
@@ -15,6 +14,7 @@ from sqlalchemy import func, select
 from benchmarks.scoring.data import read_set
 from benchmarks.scratch import scratch_stack
 from benchmarks.shared import STREAMS
+from benchmarks.usage import idle_shares, sizes
 from gripewatch.demo.receiver import Receiver
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, complaint
 from gripewatch.operations.scoring import chunk_size, findings_for
@@ -66,16 +66,6 @@ def bare_rate(reviews):
     return len(reviews) / (time.perf_counter() - start)
 
 
-def sizes(root):
-    """Proportional and resident sizes in MB. The second counts shared pages once for each process."""
-    proportional = resident = 0
-    for process in [root, *root.children(recursive=True)]:
-        with suppress(psutil.Error):
-            info = process.memory_full_info()
-            proportional, resident = proportional + info.pss, resident + info.rss
-    return proportional / 2**20, resident / 2**20
-
-
 def memory(root):
     return "{:,.0f} MB ({:,.0f} MB as summed resident sizes)".format(*sizes(root))
 
@@ -87,15 +77,6 @@ def peak_until_described(root):
         time.sleep(0.2)
     time.sleep(5)  # for the insight worker's process to be replaced
     return peak
-
-
-def idle_share(root, seconds=30):
-    def used():
-        return sum(sum(process.cpu_times()[:4]) for process in [root, *root.children(recursive=True)])
-
-    before = used()
-    time.sleep(seconds)
-    return (used() - before) / seconds
 
 
 def main(stack, receiver):
@@ -120,7 +101,7 @@ def main(stack, receiver):
     root = psutil.Process(stack.process.pid)
     scorer = next(each["pid"] for each in stack.status()["processes"] if each["role"] == "scorer")
     print(f"while the page was described, the whole stack peaked at {peak_until_described(root):,.0f} MB")
-    print(f"idle: {idle_share(root):.1%} of a core")
+    print(f"idle: {sum(idle_shares(root).values()):.1%} of a core")
     print(f"pages: {len(receiver.of_type('incident.opened'))}, {took:.2f} s after the burst was accepted")
     print(f"memory: the whole stack {memory(root)}; the scorer worker {memory(psutil.Process(scorer))}")
     print(f"reviews a second: {first:,.0f} through the stack, {first / bare:.0%} of the bare scorer's {bare:,.0f}")

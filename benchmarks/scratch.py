@@ -5,6 +5,9 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from sqlalchemy import text
+
+from models.database import transaction
 from tests.running import Stack
 from tests.support import bare_servers
 
@@ -28,3 +31,8 @@ def scratch_servers():
 def scratch_stack():
     with _scratch_stack() as stack, stack.running():
         yield stack
+
+
+def sql(statement, **parameters):
+    with transaction() as session:
+        return session.execute(text(statement), parameters).all()

@@ -1,0 +1,125 @@
+"""Holds the running stack under load: HTTP intake, then live reviews during the backfill of a million, then rest.
+
+python -m benchmarks.load [--rows 1000000] [--minutes 30]
+"""
+
+import argparse
+import json
+import random
+import subprocess
+import time
+from itertools import count
+
+import httpx
+import numpy as np
+import psutil
+import yaml
+
+from benchmarks.importing import write_export
+from benchmarks.scratch import scratch_stack, sql
+from benchmarks.shared import STREAMS
+from benchmarks.usage import idle_shares, sizes
+from gripewatch.demo.receiver import Receiver
+from gripewatch.demo.reviews import ordinary_review
+from gripewatch.stack.process_file import recorded_processes
+from models.settings import settings
+from producers.celery_app import redis_client
+from tests.pipeline import ago
+from tests.running import PROGRAM, TOKEN
+from tests.support import wait_until
+
+FEATURES = yaml.safe_load((STREAMS / "teams-ios" / "features.yaml").read_text())["features"]
+PUSHED, NEIGHBOURS_ROWS, LIVE_EVERY_SECONDS = 50_000, 10_000, 0.5
+_SCORED_AT = """
+    SELECT external_id, date_part('epoch', scored_at) FROM reviews JOIN scores ON review_id = id
+    WHERE external_id = ANY(:ids)
+"""
+_SPAN = """
+    SELECT count(*), date_part('epoch', max(scored_at) - min(arrived_at)) FROM reviews JOIN scores ON review_id = id
+    WHERE app_id = (SELECT id FROM apps WHERE name = 'neighbour') AND state = 'scored'
+"""
+
+
+def watch(stack, receiver, *names):
+    apps = [{"name": name, "features": FEATURES, "channels": ["oncall"]} for name in names]
+    stack.apply({"apps": apps, "channels": [{"name": "oncall", "type": "webhook", "url": receiver.url}]})
+
+
+def intake_rate(client, chance, size):
+    """One client, one request after another, while the scorer works on what has come."""
+    bodies = [
+        json.dumps([ordinary_review(chance, ago(hours=chance.uniform(0, 48))) for _ in range(size)])
+        for _ in range(PUSHED // size)
+    ]
+    start = time.perf_counter()
+    for body in bodies:
+        client.post("/api/v1/apps/pushed/reviews", content=body).raise_for_status()
+    return PUSHED / (time.perf_counter() - start)
+
+
+def memory():
+    """Proportional sizes in MB, by process, and what Redis holds."""
+    by_name = {each.name: sizes(each.process)[0] for each in recorded_processes(settings())}
+    return by_name | {"all": sum(by_name.values()), "in Redis": redis_client().info("memory")["used_memory"] / 2**20}
+
+
+def backfill(stack, client, chance, rows, minutes):
+    """Live reviews go to the importing app and to another in turn, and someone reads the pages."""
+    write_export(big := stack.folder / "big.csv", rows)
+    write_export(small := stack.folder / "small.csv", NEIGHBOURS_ROWS)
+    imports = [subprocess.Popen([PROGRAM, "import", "big", big])]
+    start, sent, samples = time.time(), {}, []
+    for turn in count():
+        due = start + turn * LIVE_EVERY_SECONDS
+        time.sleep(max(due - time.time(), 0))
+        if due - start >= 60 * len(samples) + 60:
+            samples.append(memory())
+            print(len(samples), {name: round(size) for name, size in samples[-1].items()}, flush=True)
+            for path in "/", "/apps/big", "/apps/big/reviews?q=crash", "/metrics":
+                client.get(path).raise_for_status()
+        if len(samples) == minutes:
+            break
+        if len(imports) == 1 and imports[0].poll() is not None:
+            print(f"the import took {due - start:.0f} s", flush=True)
+            imports.append(subprocess.Popen([PROGRAM, "import", "neighbour", small]))
+        app, review = ("big", "other")[turn % 2], ordinary_review(chance, ago())
+        sent[review["id"]] = app, due  # from when it should have been sent, so that a slow answer hides nothing
+        client.post(f"/api/v1/apps/{app}/reviews", json=[review]).raise_for_status()
+    assert [each.wait() for each in imports] == [0, 0]
+    return sent, samples
+
+
+def report(stack, sent, samples):
+    scored_at = wait_until(lambda: all((at := dict(sql(_SCORED_AT, ids=list(sent)))).values()) and at)
+    for name in "big", "other":
+        waits = [scored_at[key] - due for key, (app, due) in sent.items() if app == name]
+        print(
+            "live reviews of {}: median {:.1f} s, p95 {:.1f} s, p99 {:.1f} s, longest {:.1f} s".format(
+                name, *np.percentile(waits, [50, 95, 99, 100])
+            )
+        )
+    print("the neighbour's import: {:,} scored in {:.0f} s".format(*sql(_SPAN)[0]))
+    print("the backfill: {scored:,} scored, {waiting:,} waiting, {failed} failed".format(**stack.app("big")))
+    print(f"Redis held at most {max(each['in Redis'] for each in samples):.1f} MB")
+    print(f"pages: {len(sql('SELECT FROM incidents WHERE paged_at IS NOT NULL'))}")
+
+
+def main(stack, receiver, rows, minutes):
+    chance = random.Random(1)
+    with httpx.Client(base_url=stack.url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60) as client:
+        watch(stack, receiver, "pushed")
+        for size in 100, 1000, 10_000:
+            print(f"HTTP intake in batches of {size:,}: {intake_rate(client, chance, size):,.0f} a second", flush=True)
+        watch(stack, receiver, "big", "other", "neighbour")  # which pauses the first
+        report(stack, *backfill(stack, client, chance, rows, minutes))
+    if not stack.app("big")["waiting"]:
+        time.sleep(120)  # for autovacuum
+        print(f"idle: {sum(idle_shares(psutil.Process(stack.process.pid)).values()):.1%} of a core")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--minutes", type=int, default=30)
+    with scratch_stack() as running, Receiver() as listening:
+        main(running, listening, **vars(parser.parse_args()))
