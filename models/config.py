@@ -7,7 +7,14 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from models.channel_config import ChannelConfig, Url
 from models.features import FeatureList, FeaturesFile
 from models.insight_config import InsightConfig
-from models.records import CATCH_ALLS, DEFAULT_FALSE_PAGES_PER_MONTH, Learner, Severity
+from models.records import (
+    CATCH_ALLS,
+    DEFAULT_FALSE_PAGES_PER_MONTH,
+    FEWEST_DAYS_KEPT,
+    MOST_DAYS_KEPT,
+    Learner,
+    Severity,
+)
 from models.schema import ModelName, Name, PlacedError, Strict, refuse_repeats, relative_to_file
 from models.source_config import SourceConfig
 from models.yaml_file import load_yaml
@@ -49,6 +56,9 @@ class AppConfig(Strict):
     learner: Learner = Field(default=Learner.HEAD, description="How the scorer learns from corrections")
     false_pages_per_month: Annotated[float, Field(gt=0, le=30)] = Field(
         default=DEFAULT_FALSE_PAGES_PER_MONTH, description="The budget for the whole app"
+    )
+    keep_days: Annotated[int, Field(ge=FEWEST_DAYS_KEPT, le=MOST_DAYS_KEPT)] | None = Field(
+        default=None, description="Older reviews are deleted each day. By default nothing is deleted"
     )
 
     @field_validator("features", mode="before")

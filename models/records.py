@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 DEFAULT_FALSE_PAGES_PER_MONTH = 0.5
+FEWEST_DAYS_KEPT = 64  # how far back the detector reads
+MOST_DAYS_KEPT = 36_500
 LIVE_AGE = timedelta(hours=72)  # a younger review is scored first, and can page
 
 # The detector watches these two beside an app's own features.

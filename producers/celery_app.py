@@ -43,6 +43,7 @@ class Task(StrEnum):
     COUNT = "count"
     BACKTEST = "backtest"
     LEARN = "learn"
+    PRUNE = "prune"
     QUEUE_HISTORY = "queue_history"
 
 

@@ -16,6 +16,7 @@ from workers.alerting.outbox import wake_channels
 from workers.alerting.watch import apps_to_watch
 from workers.backtests import wake_backtests
 from workers.counting import wake_counting
+from workers.deleting.retention import wake_pruning
 from workers.dispatch import dispatch
 from workers.history_queue import wake_history_queue
 from workers.insight.jobs import wake_insight
@@ -61,6 +62,7 @@ def _monitor() -> None:
         sweep_retired,
         _fold_totals,
         wake_learners,
+        wake_pruning,
     )
 
 

@@ -12,6 +12,7 @@ from workers.alerting.watch import watch_app
 from workers.backtests import run_backtest
 from workers.batches import score_batch
 from workers.counting import count
+from workers.deleting.retention import prune_if_due
 from workers.dispatch import dispatch
 from workers.history_queue import queue_history
 from workers.insight.jobs import explain_next
@@ -31,6 +32,7 @@ TASKS: dict[Task, Callable[..., None]] = {
     Task.COUNT: count,
     Task.BACKTEST: run_backtest,
     Task.LEARN: learn_from_corrections,
+    Task.PRUNE: prune_if_due,
     Task.QUEUE_HISTORY: queue_history,
 }
 

@@ -2,29 +2,26 @@ from typing import Annotated
 
 import typer
 
-from gripewatch.cli.options import App, AsJson
+from gripewatch.cli.options import App, AsJson, ById, ReviewName, review_number
 from gripewatch.console import say, show, show_json
-from models.errors import BadInputError
 
 _LONGEST_SHOWN = 400
 
 
 def correct(
     app: App,
-    review: Annotated[str, typer.Argument(help="Its number, as `suggest` and the pages show it.")],
+    review: ReviewName,
     feature: Annotated[str, typer.Argument(help="The feature's name.")],
     complains: Annotated[
         bool, typer.Option("--about/--not-about", help="Whether the review complains about the feature.")
     ] = True,
     withdraw: Annotated[bool, typer.Option("--withdraw", help="Take an earlier correction back.")] = False,
-    by_id: Annotated[bool, typer.Option("--by-id", help="REVIEW is the id that the review came with.")] = False,
+    by_id: ById = False,
 ) -> None:
     """Mark a review as complaining, or not, about a feature. It holds at once, and the scorer learns from it."""
     from gripewatch.operations import corrections
 
-    if not by_id and not (review.isdecimal() and len(review) < 20):
-        raise BadInputError(f"{review!a} is not a review's number; if it is the review's own id, add --by-id")
-    number = corrections.review_number(app, review) if by_id else int(review)
+    number = review_number(app, review, by_id)
     found = corrections.correct(app, number, feature, None if withdraw else complains)
     outcome = "will be scored again" if withdraw else f"now complains about: {', '.join(found) or 'no feature'}"
     say(f"Review {number} {outcome}.")

@@ -13,6 +13,7 @@ from gripewatch.cli import (
     channels,
     config,
     correcting,
+    data,
     describing,
     discovering,
     doctor,
@@ -62,6 +63,7 @@ _COMMANDS: dict[str, _Panel] = {
         "release": assessing.release,
     },
     "Improve the labels": {"suggest": correcting.suggest, "correct": correcting.correct, "learn": correcting.learn},
+    "Stored data": {"backup": data.backup, "restore": data.restore, "prune": data.prune},
     "Production": {
         "run": stack.run,
         "migrate": stack.migrate,
@@ -77,6 +79,7 @@ for _panel, _commands in _COMMANDS.items():
     for _name, _command in _commands.items():
         app.command(_name, rich_help_panel=_panel)(_command)
 app.add_typer(tokens.app, name="token", rich_help_panel="Production")
+app.add_typer(data.deleting, name="delete", rich_help_panel="Stored data")
 app.add_typer(labels.app, name="labels", rich_help_panel="Improve the labels")
 app.add_typer(channels.app, name="channels", rich_help_panel="Watch")
 

@@ -21,6 +21,8 @@ _SCORING = "Scoring"
 FILE_HELP = "Reviews as CSV, TSV, Excel, Parquet, JSON or JSON Lines, gzipped or not; `-` is standard input."
 
 App = Annotated[str, typer.Argument(help="The app's name in the config.")]
+ReviewName = Annotated[str, typer.Argument(help="Its number, as `suggest` and the pages show it.")]
+ById = Annotated[bool, typer.Option("--by-id", help="REVIEW is the id that the review came with.")]
 File = Annotated[Path, typer.Argument(help=FILE_HELP, allow_dash=True, readable=False)]
 OptionalFile = Annotated[Path | None, typer.Argument(help=FILE_HELP, allow_dash=True, readable=False)]
 Columns = Annotated[
@@ -108,6 +110,14 @@ class OpenFile:
     def _refuse(self, refusal: "Refusal") -> None:
         self.refused += 1
         say(f"{self.path}, {refusal.place}: {refusal.cause}")
+
+
+def review_number(app: str, review: str, by_id: bool) -> int:
+    from gripewatch.operations import corrections
+
+    if not by_id and not (review.isdecimal() and len(review) < 20):
+        raise BadInputError(f"{review!a} is not a review's number; if it is the review's own id, add --by-id")
+    return corrections.review_number(app, review) if by_id else int(review)
 
 
 @contextmanager

@@ -58,9 +58,11 @@ def run(
 
 def migrate() -> None:
     """Bring the database to this version's schema. `up` does this by itself."""
+    from gripewatch.stack.lone_database import reachable_database
     from migrations.upgrade import upgrade
 
-    upgrade()
+    with reachable_database():
+        upgrade()
     say("The database is up to date.")
 
 

@@ -27,6 +27,7 @@ from producers.stores.registry import check_source
 from workers.alerting.announcing import resolve
 from workers.alerting.canary import CANARY_FEATURES, HEARTBEAT_SETTING
 from workers.alerting.spikes import Ending
+from workers.deleting.retention import keep_for
 from workers.label_sets import Features, content, former_names, promote_rescored, use_label_set, with_routes_renamed
 from workers.scoring.loading import check_choice
 
@@ -71,7 +72,7 @@ def apply_config(config: Config, on_edits: OnEdits = OnEdits.REFUSE) -> list[str
                 retry_notices(session, Delivery.channel == channel.name)
             session.merge(Channel(name=channel.name, settings=wanted))
         lines = [_apply_app(session, app, on_edits) for app in config.apps]
-        lines += [_pause(session, app) for app in left_out(session, config)]
+        lines += [pause(session, app) for app in left_out(session, config)]
         _apply_heartbeat(session, config)
         session.merge(Setting(name=INSIGHT_SETTING, value=config.insight.model_dump(mode="json")))
     promote_rescored()
@@ -128,8 +129,10 @@ def _apply_app(session: Session, config: AppConfig, on_edits: OnEdits) -> str:
     rescoring = use_label_set(session, app.id, features, config.scorer.model_dump())
     source_of(session, app.id, SourceName.PUSHED)
     sync_polls(session, app.id, config.sources)
+    keep_for(session, app.id, config.keep_days)
     remarks = [f"{len(features)} feature{'s' * (len(features) > 1)}", *filter(None, [edit_stays])]
     remarks += ["its reviews will be scored again"] * rescoring
+    remarks += [f"reviews older than {config.keep_days} days are deleted"] * bool(config.keep_days)
     remarks += ["it has no channel, so nobody will be paged"] * (not config.channels)
     return f"{app.name}: {'; '.join(remarks)}"
 
@@ -143,7 +146,7 @@ def _app(session: Session, name: str) -> App:
     return app
 
 
-def _pause(session: Session, app: App) -> str:
+def pause(session: Session, app: App) -> str:
     lock(session, Lock.WATCH, app.id)
     app.paused = True
     now = database_time(session)

@@ -50,9 +50,7 @@ def correct(app_name: str, review_id: int, feature: str, complains: bool | None)
         app = app_named(session, app_name)
         lock(session, Lock.INTAKE, app.id)
         in_use = label_sets_in_use(session, app.id)
-        review = session.get(StoredReview, review_id) if 0 < review_id <= _LARGEST_ID else None
-        if review is None or review.app_id != app.id:
-            raise NotFoundError(f"{app_name} has no review number {review_id}")
+        review = review_numbered(session, app, review_id)
         check_feature(app, in_use[0], feature, also=())
         if not review.text:
             raise BadInputError(f"review {review_id} has no text, so it complains about nothing")
@@ -64,6 +62,13 @@ def correct(app_name: str, review_id: int, feature: str, complains: bool | None)
     if complains is None:
         wake_dispatcher()
     return found[0]
+
+
+def review_numbered(session: Session, app: App, review_id: int) -> StoredReview:
+    review = session.get(StoredReview, review_id) if 0 < review_id <= _LARGEST_ID else None
+    if review is None or review.app_id != app.id:
+        raise NotFoundError(f"{app.name} has no review number {review_id}")
+    return review
 
 
 def review_number(app_name: str, store_id: str) -> int:

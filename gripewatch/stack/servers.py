@@ -18,12 +18,27 @@ from models.settings import Settings
 def embedded_servers(settings: Settings, throwaway: bool = False) -> list[Service]:
     if throwaway:
         shutil.rmtree(settings.home / "postgres", ignore_errors=True)
-    servers = [] if settings.own_database_url else [_postgres(settings)]
+    servers = [] if settings.own_database_url else [embedded_postgres(settings)]
     return servers if settings.own_redis_url else [*servers, _redis(settings)]
 
 
-def _postgres(settings: Settings) -> Service:
-    programs = server_programs()
+def stored_major(settings: Settings) -> int | None:
+    """Of the Postgres that wrote the embedded data. No other can read it."""
+    data = settings.home / "postgres" / "data"
+    if not data.exists():
+        return None
+    try:
+        return int((data / "PG_VERSION").read_text())
+    except (OSError, ValueError):
+        raise GripewatchError(f"{data} is damaged: its PG_VERSION cannot be read; restore a backup") from None
+
+
+def embedded_major(settings: Settings) -> int:
+    return stored_major(settings) or POSTGRES_MAJOR
+
+
+def embedded_postgres(settings: Settings) -> Service:
+    programs = server_programs(embedded_major(settings))
     folder = settings.home / "postgres"
     folder.mkdir(mode=0o700, exist_ok=True)
     reachable, launch = _unprivileged(folder) if os.geteuid() == 0 else (settings.socket_folder("postgres"), {})
@@ -31,9 +46,6 @@ def _postgres(settings: Settings) -> Service:
     launch["env"] = {"PATH": os.defpath, "LC_ALL": "C"}
     if not (folder / "data").exists():
         _initialise(programs, folder, reachable, launch)
-    major = (folder / "data" / "PG_VERSION").read_text().strip()
-    if major != str(POSTGRES_MAJOR):
-        raise GripewatchError(f"{folder} holds data of Postgres {major}, and this gripewatch runs {POSTGRES_MAJOR}")
     options = {
         "listen_addresses": "",
         "unix_socket_directories": '"{}"'.format(str(reachable).replace('"', '""')),
@@ -80,4 +92,4 @@ def _redis(settings: Settings) -> Service:
         "maxmemory-policy": "noeviction",
     }
     arguments = [part for name, value in options.items() for part in (f"--{name}", value)]
-    return Service("redis", "redis", [str(server_programs() / "valkey-server"), *arguments])
+    return Service("redis", "redis", [str(server_programs(embedded_major(settings)) / "valkey-server"), *arguments])
