@@ -25,7 +25,7 @@ from models.redaction import MASK, redacted
 from models.settings import settings
 from producers.celery_app import celery_app
 
-_TASKS_KEPT = 20_000
+_TASKS_KEPT = 5000
 
 
 def run_flower(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
