@@ -3,15 +3,19 @@
 A run of its own needs no padding, and keeps the int8 scales, which follow the input, free of other reviews.
 """
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from workers.scoring.cores import usable_cores
 from workers.scoring.encoder import Tokeniser, Vectors, unit
+
+# As it loads, ONNX Runtime would otherwise store a device id and start reporting to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 GRAPH_FILE = "encoder.onnx"
 PROBE_FILE = "probe.onnx"
