@@ -17,6 +17,7 @@ from gripewatch.demo.receiver import Receiver
 from gripewatch.demo.reviews import FEATURES, LOGIN_COMPLAINTS, complaint, ordinary_history, ordinary_review
 from gripewatch.operations.sign_ins import one_time_link
 from gripewatch.operations.status import status
+from gripewatch.stack.programs import server_programs
 from gripewatch.stack.roles import DEFAULT_PORTS, LOOPBACK
 from gripewatch.stack.up import Stack, is_free, running_stack
 from models.addresses import Address
@@ -24,6 +25,8 @@ from models.config import Config
 from models.errors import GripewatchError
 from models.settings import settings
 from workers.alerting.notices import NoticeType
+from workers.scoring.hub import model_folder
+from workers.scoring.scorer import DEFAULT_MODELS
 
 _APP = "wallet"
 _PATIENCE_SECONDS = 300
@@ -37,7 +40,14 @@ def run_demo(then_exit: bool) -> None:
     os.environ["GRIPEWATCH_HOME"] = str(settings().home / "demo")
     for variable in "DATABASE_URL", "REDIS_URL", *Address:
         os.environ.pop(variable, None)
-    say("Starting Postgres, Redis, the Celery workers, Flower and the web server. The first run downloads a model.")
+    # The demo talks to itself, which a proxy on another machine could not pass on.
+    os.environ["no_proxy"] = ",".join(
+        filter(None, [LOOPBACK, os.environ.get("no_proxy") or os.environ.get("NO_PROXY")])
+    )
+    # First, so that a missing download ends the demo at once. `up` goes on without a model, and raises an alert.
+    server_programs()
+    model_folder(DEFAULT_MODELS["default"])
+    say("Starting Postgres, Redis, the Celery workers, Flower and the web server.")
     with (
         Receiver() as receiver,
         running_stack(_config(receiver), *map(_port, DEFAULT_PORTS.values()), throwaway=True) as stack,
