@@ -1,12 +1,13 @@
 """The rules for a review record, the same for a request, a file and a store."""
 
 import re
-import unicodedata
+import reprlib
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from models.errors import FieldError
+from models.normal_form import normalized
 from models.records import Review
 
 MAX_TEXT_LENGTH = 250_000
@@ -74,12 +75,12 @@ def _text(fields: Mapping[str, Any]) -> str:
         if value is None:
             continue
         if not isinstance(value, str):
-            raise FieldError(field, f"must be a string, not {_shown(value)}")
+            raise FieldError(field, f"must be a string, not {shown(value)}")
         if len(value) > MAX_TEXT_LENGTH:
-            raise FieldError(field, f"is longer than {MAX_TEXT_LENGTH:,} characters")
+            raise FieldError(field, f"is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
         if part := storable(value).replace("\r\n", "\n").strip():
             # macOS writes an accent apart from its letter, which would make one review two.
-            parts.append(unicodedata.normalize("NFC", part))
+            parts.append(normalized("NFC", part))
     return "\n".join(parts)
 
 
@@ -88,10 +89,10 @@ def _name(fields: Mapping[str, Any], field: str) -> str | None:
     if value is None:
         return None
     if type(value) not in (str, int, float):
-        raise FieldError(field, f"must be a string, not {_shown(value)}")
+        raise FieldError(field, f"must be a string, not {shown(value)}")
     name = storable(str(value)).strip()
     if len(name) > MAX_NAME_LENGTH:
-        raise FieldError(field, f"is longer than {MAX_NAME_LENGTH} characters")
+        raise FieldError(field, f"is longer than the limit of {MAX_NAME_LENGTH} characters")
     return name or None
 
 
@@ -105,7 +106,7 @@ def _rating(value: Any) -> int | None:
             return int(stars)
     except (TypeError, ValueError, OverflowError):
         pass
-    raise FieldError("rating", f"must be a whole number of stars from 1 to 5, not {_shown(value)}")
+    raise FieldError("rating", f"must be a whole number of stars from 1 to 5, not {shown(value)}")
 
 
 def _time(value: Any, field: str, zone: tzinfo | None) -> tuple[datetime, bool, bool]:
@@ -118,7 +119,7 @@ def _time(value: Any, field: str, zone: tzinfo | None) -> tuple[datetime, bool, 
         try:
             moment, date_only = datetime.fromisoformat(value.strip()), len(value.strip()) <= _LONGEST_DATE
         except (AttributeError, ValueError):
-            raise FieldError(field, f"must be a time such as 2026-01-31T09:30:00Z, not {_shown(value)}") from None
+            raise FieldError(field, f"must be a time such as 2026-01-31T09:30:00Z, not {shown(value)}") from None
     if not EARLIEST_YEAR <= moment.year <= LATEST_YEAR:
         raise FieldError(field, f"is in the year {moment.year}, when no review was written")
     if not moment.tzinfo:
@@ -129,5 +130,6 @@ def _time(value: Any, field: str, zone: tzinfo | None) -> tuple[datetime, bool, 
     return moment, date_only, False
 
 
-def _shown(value: Any) -> str:
-    return ascii(value)[:60]
+def shown(value: Any) -> str:
+    """`ascii` would follow a list down any number of levels."""
+    return (reprlib.repr(value) if isinstance(value, list | dict) else ascii(value))[:60]

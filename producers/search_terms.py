@@ -1,11 +1,12 @@
 """Cuts a review, or a search, into terms. A review matches when it has every term of the search."""
 
 import hashlib
-import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 import regex
+
+from models.normal_form import normalized
 
 TERMS = 2**44  # a term is a hash below this
 _SHORTEST_START = 4  # "crash" finds "crashes", but "log" does not find "logo"
@@ -39,8 +40,8 @@ def detail_terms(details: Mapping[str, object]) -> set[int]:
 
 
 def _pieces(text: str) -> set[tuple[str, str]]:
-    bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return set(_PIECES.findall(unicodedata.normalize("NFC", bare).replace("ı", "i")))
+    bare = _OPTIONAL_MARKS.sub("", normalized("NFKD", text).casefold())
+    return set(_PIECES.findall(normalized("NFC", bare).replace("ı", "i")))
 
 
 def _pairs(unspaced: str) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """Reads a labelled file: JSON Lines of review records, each with the features that it complains about."""
 
-import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from models.errors import BadInputError, FieldError
 from models.records import Feature, Review
+from producers.files.content import is_garbled, open_content
+from producers.files.limits import UnreadableFileError
 from producers.records import review_from
 from workers.scoring.evaluation import Truth
 
@@ -41,14 +42,19 @@ def read_labelled(path: Path, truth_path: Path | None, features: Sequence[Featur
     return labelled
 
 
-def _records(path: Path) -> list[tuple[str, dict[str, Any]]]:
+def _lines(path: Path) -> Iterator[str]:
     try:
-        content = path.read_bytes()
-        lines = io.StringIO(content.decode(json.detect_encoding(content)), newline=None)
-    except (OSError, UnicodeError) as error:
-        raise BadInputError(f"{path}: {getattr(error, 'strerror', 'is not Unicode text')}") from None
-    records = []
-    for number, line in enumerate(lines, 1):
+        with open_content(path, None) as content:
+            for line in content.lines():
+                if is_garbled(line):
+                    raise UnreadableFileError("is not Unicode text")
+                yield line
+    except UnreadableFileError as error:
+        raise BadInputError(f"{path}: {error}") from None
+
+
+def _records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    for number, line in enumerate(_lines(path), 1):
         if not line.strip():
             continue
         try:
@@ -57,8 +63,7 @@ def _records(path: Path) -> list[tuple[str, dict[str, Any]]]:
             record = None
         if not isinstance(record, dict):
             raise BadInputError(f"{path}, line {number}: is not a JSON object; a labelled file is JSON Lines")
-        records.append((f"{path}, line {number}", record))
-    return records
+        yield f"{path}, line {number}", record
 
 
 def _known(listed: Any, names: dict[str, str], place: str) -> list[str]:

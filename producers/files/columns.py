@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from models.records import SourceName
-from producers.files.limits import MAX_COLUMNS, UnreadableFileError
+from producers.files.limits import UnreadableFileError, check_columns
 
 # Best first, spelled as `plain` leaves them. No name or avatar is among them, so none is ever read.
 _KNOWN_NAMES = {
@@ -90,8 +90,7 @@ class Header:
         return self.names[self.positions[field]] if field in self.positions else field
 
     def check(self, given: Mapping[str, str], *, timed: bool) -> None:
-        if len(self.names) > MAX_COLUMNS:
-            raise UnreadableFileError(f"has more than the limit of {MAX_COLUMNS:,} columns")
+        check_columns(len(self.names))
         has = f"its columns are {_listed(self.names)}"
         for field in given.keys() - self.positions.keys():
             raise UnreadableFileError(f"has no column {given[field]!r}, which --column asks for; {has}")

@@ -38,10 +38,9 @@ class Content:
 
     def lines(self) -> Iterator[str]:
         """From the start, with every kind of line end as "\\n". Bad bytes are kept for `is_garbled` to find."""
-        with self._text() as text:
-            first = text.readline(limits.MAX_LINE_LENGTH + 1).removeprefix("\ufeff")
+        with self.opened() as text:
             read_line = partial(text.readline, limits.MAX_LINE_LENGTH + 1)
-            number, line = 1, first
+            number, line = 1, read_line()
             while line:
                 if len(line) > limits.MAX_LINE_LENGTH:
                     raise UnreadableFileError(
@@ -50,18 +49,26 @@ class Content:
                 yield line
                 number, line = number + 1, read_line()
 
-    def text(self, length: int = -1) -> str:
-        with self._text() as text:
-            return text.read(length).removeprefix("\ufeff")
+    def text(self, length: int) -> str:
+        with self.opened() as text:
+            return text.read(length)
 
     @contextmanager
-    def _text(self) -> Iterator[IO[str]]:
+    def opened(self) -> Iterator[IO[str]]:
+        """From the start, past any byte-order mark."""
         try:
-            yield io.TextIOWrapper(io.BufferedReader(_Cursor(self), 1 << 16), self._encoding, "surrogateescape")
-        except LookupError:
-            raise UnreadableFileError(f"--encoding {self._encoding} is not a known encoding") from None
+            has_mark = self._decoded().read(1) == "\ufeff"
+            text = self._decoded()
+            text.read(has_mark)
+            yield text
         except UnicodeError:
             raise UnreadableFileError(f"is cut short, or is not {self._encoding} text; {_ENCODING_ADVICE}") from None
+
+    def _decoded(self) -> IO[str]:
+        try:
+            return io.TextIOWrapper(io.BufferedReader(_Cursor(self), 1 << 16), self._encoding, "surrogateescape")
+        except (LookupError, ValueError):
+            raise UnreadableFileError(f"--encoding {self._encoding} is not a known encoding") from None
 
 
 class _Cursor(io.RawIOBase):

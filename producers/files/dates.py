@@ -9,6 +9,7 @@ from typing import Any
 from models.errors import FieldError
 from producers.files.limits import UnreadableFileError
 from producers.files.spellings import Readings, read_clock, read_day
+from producers.records import shown
 
 SURVEYED_AT_LEAST = 1000  # values
 
@@ -43,7 +44,7 @@ class DateReader:
                 raise FieldError(field, f"{value!r} is no date when the {order} comes first, as in this file")
             moment = day if clock is None else datetime.combine(day, clock)
         if not isinstance(moment, date):
-            raise FieldError(field, f"must be a time such as 2026-01-31T09:30:00Z, not {ascii(value)[:60]}")
+            raise FieldError(field, f"must be a time such as 2026-01-31T09:30:00Z, not {shown(value)}")
         if type(moment) is datetime and not moment.hour and moment.timetz() == _MIDNIGHT and self._holds_days_only:
             return moment.date()
         return moment

@@ -2,19 +2,19 @@
 
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-import openpyxl
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
 
 from producers.files import limits
 from producers.files.content import Content
 from producers.files.limits import UnreadableFileError
 from producers.files.table import HEADER_SEARCH_ROWS, Row, Table, likeliest_header
+from producers.files.workbook_parts import MeasuredArchive
 
 _FIXED_DECIMALS = re.compile(r"0\.(0{1,9})")
 
@@ -22,9 +22,8 @@ _FIXED_DECIMALS = re.compile(r"0\.(0{1,9})")
 def read_excel(content: Content, given: Mapping[str, str]) -> Table:
     """Reads the sheet with the likeliest header."""
     with _damage_reported():
-        _check_archive(content)
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
-        sheets = openpyxl.load_workbook(content.file, read_only=True, data_only=True, keep_links=False).worksheets
+        sheets = _sheets(content)
         lengths = [sheet.max_row or limits.MAX_SHEET_ROWS for sheet in sheets]
         candidates = [likeliest_header(_top_rows(sheet), given) for sheet in sheets]
         best = max(candidates, key=lambda found: ("text" in found.header.positions, found.likelihood))
@@ -38,7 +37,7 @@ def read_excel(content: Content, given: Mapping[str, str]) -> Table:
         for count, at in enumerate(chosen):
             before = sum(lengths[earlier] for earlier in chosen[:count])
             found = candidates[at]
-            for number, cells in _rows(sheets[at]):
+            for number, cells in _rows(sheets[at], len(found.header.names)):
                 reached = before + number
                 if number > found.number and any(str(cell.value).strip() for cell in cells if cell.value is not None):
                     place = number if len(chosen) == 1 else f"{number} of sheet {sheets[at].title!r}"
@@ -48,14 +47,11 @@ def read_excel(content: Content, given: Mapping[str, str]) -> Table:
     return Table(header, header.signature, "row", rows, lambda: min(reached / length, 1.0))
 
 
-def _check_archive(content: Content) -> None:
-    # zipfile yields no more bytes than a member declares, so the declared sizes can be trusted.
-    members = zipfile.ZipFile(content.file).infolist()
-    if "[Content_Types].xml" not in (member.filename for member in members):
-        raise UnreadableFileError("is a zip archive but no Excel workbook; unpack it, or save it as .xlsx or CSV")
-    unpacked = sum(member.file_size for member in members)
-    limits.check_packing(content.size, unpacked)
-    limits.check_size(unpacked, limits.MAX_WORKBOOK_BYTES, "save it as CSV")
+def _sheets(content: Content) -> list[Any]:
+    reader = ExcelReader(content.file, read_only=True, data_only=True, keep_links=False)
+    reader.archive = MeasuredArchive(content)
+    reader.read()
+    return list(reader.wb.worksheets)
 
 
 def _top_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
@@ -63,10 +59,11 @@ def _top_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
         yield number, ["" if cell.value is None else str(cell.value) for cell in cells]
 
 
-def _rows(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
+def _rows(sheet: Any, width: int | None = None) -> Iterator[tuple[int, Sequence[Any]]]:
+    """Without a width, a row is padded out to its last cell, which formatting alone can put in the last column."""
     sheet.reset_dimensions()  # some writers declare too few rows
     with _damage_reported():
-        for number, cells in enumerate(sheet.iter_rows(), 1):
+        for number, cells in enumerate(sheet.iter_rows(max_col=width), 1):
             if number > limits.MAX_SHEET_ROWS:
                 raise UnreadableFileError(f"has more than the limit of {limits.MAX_SHEET_ROWS:,} rows in a sheet")
             yield number, cells

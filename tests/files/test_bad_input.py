@@ -65,7 +65,7 @@ def test_json_items_are_counted_from_one():
 
 def test_a_long_review_is_read_and_an_endless_one_refused():
     first, second = outline(f"id,text\n1,{'a' * 200_000}\n2,{'a' * 300_000}\n")
-    assert (len(first), second) == (200_000, "line 3: text: is longer than 250,000 characters")
+    assert (len(first), second) == (200_000, "line 3: text: is longer than the limit of 250,000 characters")
 
 
 BAD_FILES = {
@@ -96,7 +96,6 @@ def test_a_bad_file_is_named_with_the_cause(message):
     ("limit", "content"),
     [
         ("MAX_FILE_BYTES", b"text\n" + b"Slow\n" * 5),
-        ("MAX_JSON_DOCUMENT_BYTES", b'[{"text": "Slow"}]'),
         ("MAX_WORKBOOK_BYTES", as_workbook([NAMES, *ROWS])),
         ("MAX_SHEET_ROWS", as_workbook([NAMES, *ROWS])),
         ("MAX_PARQUET_ROWS", as_parquet(RECORDS)),

@@ -9,9 +9,8 @@ from models.records import Example, Feature, Learner, ScorerChoice
 from tests.labels.support import CRASH, FEATURES, LOGIN, OTTER
 from tests.running import gripewatch, write_lines
 from tests.scoring.support import named, synthetic_texts
-from workers.batches import loaded_scorer
 from workers.scoring import entailment, learning
-from workers.scoring.loading import load_scorer
+from workers.scoring.loading import load_scorer, loaded_scorer
 from workers.scoring.tars import TEACHER_MODEL
 
 LABELS = [Feature(**each) for each in FEATURES]
@@ -59,7 +58,7 @@ def test_what_measures_worse_on_examples_held_back_is_not_used():
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        ([], "no examples"),
+        ([], "is empty"),
         ([{"text": CRASH, "complaints": ["crash"]}], "line 1: complaints: 'crash' is not in the features file"),
         ([{"text": CRASH, "complaints": []}, {"text": CRASH.upper(), "complaints": ["crashes"]}], "line 2 contradicts"),
         ([{"text": CRASH}], "must be a list"),
