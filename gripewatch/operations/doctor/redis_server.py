@@ -16,7 +16,6 @@ OLDEST_REDIS = 6
 _PASSWORD = "correct the user and password in REDIS_URL; percent-encode any / ? or # in them"
 _SCHEME = "use rediss:// for a server that speaks TLS, and redis:// for one that does not"
 _REMEDIES = {
-    "unknown command": f"upgrade it to Redis {OLDEST_REDIS} or newer, or to Valkey",
     "password": _PASSWORD,
     "uthenticat": _PASSWORD,
     "certificate": "add ?ssl_ca_certs=FILE to REDIS_URL; the host must be the one that the certificate names",
@@ -45,6 +44,8 @@ def redis_checks() -> list[Check]:
 def _server(subject: str, facts: dict[str, Any]) -> Iterator[Check]:
     url, kind = urlsplit(settings().redis_url()), facts.get("server_name", "redis")
     yield ok(subject, f"{kind.title()} {facts.get(f'{kind}_version')} answers{' over TLS' * (url.scheme == 'rediss')}")
+    if int(str(facts["redis_version"]).partition(".")[0]) < OLDEST_REDIS:
+        yield warning(subject, "it is too old to be supported", f"upgrade it to Redis {OLDEST_REDIS} or newer")
     limit, policy = facts.get("maxmemory", 0), facts.get("maxmemory_policy", "noeviction")
     if policy != "noeviction":
         verdict = failed if limit and policy.startswith("allkeys") else warning

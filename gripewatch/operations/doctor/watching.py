@@ -62,6 +62,8 @@ def _app(session: Session, app: App, status: dict[str, Any]) -> Iterator[Check]:
 
 def _channel(channel: ChannelHealth) -> Check:
     subject = f"channel {channel.name}"
+    if not channel.apps:
+        return ok(subject, f"no app uses it any more; notices that still wait for it: {channel.waiting:,}")
     if channel.error:
         remedy = f"mend it until `gripewatch channels test {quote(channel.name)}` passes, then `gripewatch retry APP`"
         return failed(subject, f"it is not taking notices: {channel.error}", remedy)
