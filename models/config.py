@@ -19,6 +19,8 @@ from models.schema import ModelName, Name, PlacedError, Strict, refuse_repeats, 
 from models.source_config import SourceConfig
 from models.yaml_file import load_yaml
 
+MAX_APPS = 10_000
+
 
 class ScorerConfig(Strict):
     name: str = Field(default="default", description="`default` or `reference`")
@@ -69,7 +71,10 @@ class AppConfig(Strict):
         path = relative_to_file(value, info)
         if not path.is_file():
             raise ValueError(f"there is no file {path}")
-        return load_yaml(path, FeaturesFile).features
+        read = (info.context or {}).setdefault("features_files", {})  # many apps may share one
+        if path not in read:
+            read[path] = load_yaml(path, FeaturesFile).features
+        return read[path]
 
     @model_validator(mode="after")
     def _routed_features_exist(self) -> Self:
@@ -88,7 +93,9 @@ class Heartbeat(Strict):
 
 
 class Config(Strict):
-    apps: list[AppConfig] = Field(description="One that an earlier file named and this one leaves out is paused")
+    apps: list[AppConfig] = Field(
+        max_length=MAX_APPS, description="One that an earlier file named and this one leaves out is paused"
+    )
     channels: list[ChannelConfig] = Field(default_factory=list, description="Where notices go")
     heartbeat: Heartbeat | None = Field(
         default=None, description="Pinged while a canary review gets through the whole pipeline"

@@ -6,23 +6,24 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, model_validator
 
 from models.records import CATCH_ALLS, Feature
-from models.schema import PlacedError, PlainUrl, Strict, refuse_repeats
+from models.schema import MAX_NAME_LENGTH, PlacedError, PlainUrl, Strict, refuse_repeats
 from models.yaml_file import load_yaml
 
 MAX_FEATURES = 500
+MAX_DEFINITION_LENGTH = 1000
 
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-FeatureName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_one_line)]
+FeatureName = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_one_line)]
 
 
 class FeatureConfig(Strict):
     name: FeatureName = Field(description="As notices name it")
-    definition: Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_one_line)] = Field(
-        description="One sentence, in the words that reviewers use"
+    definition: Annotated[str, Field(min_length=1, max_length=MAX_DEFINITION_LENGTH), AfterValidator(_one_line)] = (
+        Field(description="One sentence, in the words that reviewers use")
     )
     was: FeatureName | None = Field(
         default=None, description="Its name before, so that it keeps its incidents and corrections"

@@ -1,16 +1,22 @@
 """What every part of a config or features file has in common."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 
+MAX_NAME_LENGTH = 100
+MAX_URL_LENGTH = 8000
+
 
 def _fits_a_url(name: str) -> str:
-    if not (name[:1].isalnum() and name.isprintable() and len(name) <= 100) or set(name) & set("/\\?#%"):
-        raise ValueError("must be up to 100 characters, start with a letter or digit, and hold none of / \\ ? # %")
+    if not (name[:1].isalnum() and name.isprintable() and len(name) <= MAX_NAME_LENGTH) or set(name) & set("/\\?#%"):
+        raise ValueError(
+            f"must be up to {MAX_NAME_LENGTH} characters, start with a letter or digit, and hold none of / \\ ? # %"
+        )
     return name
 
 
@@ -38,7 +44,9 @@ def _folder_or_hub_name(model: str, info: ValidationInfo) -> str:
 
 ModelName = Annotated[str, Field(min_length=1), AfterValidator(_folder_or_hub_name)]
 Name = Annotated[str, AfterValidator(_fits_a_url)]
-PlainUrl = Annotated[str, AfterValidator(check_url), AfterValidator(_without_password)]
+PlainUrl = Annotated[
+    str, Field(max_length=MAX_URL_LENGTH), AfterValidator(check_url), AfterValidator(_without_password)
+]
 
 
 class Strict(BaseModel):
@@ -55,7 +63,13 @@ class PlacedError(ValueError):
 
 def relative_to_file(path: str, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / Path(path).expanduser()).absolute()
+    try:
+        whole = (folder / Path(path).expanduser()).absolute()
+        with suppress(PermissionError):  # another user's process may be the one that reads it
+            whole.exists()
+    except (RuntimeError, OSError) as error:  # an unknown ~user, or too long a name
+        raise ValueError(f"is not a usable path: {getattr(error, 'strerror', error)}") from None
+    return whole
 
 
 def refuse_repeats(names: Iterable[str], what: str) -> None:

@@ -8,9 +8,11 @@ from typing import Any
 import httpx
 
 from producers.http import retry_after
+from producers.json_size import excess_in
 from producers.stores.errors import DoubtfulError, StoreError, ThrottledError
 
 MAX_ANSWER_BYTES = 20_000_000
+MAX_ANSWER_VALUES = 1_000_000
 MAX_ANSWER_SECONDS = 20
 
 
@@ -23,6 +25,12 @@ class RefusedError(StoreError):
         self.body = body
 
 
+def parsed(answer: bytes) -> Any:
+    if excess := excess_in(answer, MAX_ANSWER_VALUES):
+        raise DoubtfulError(f"the answer {excess}")
+    return json.loads(answer)
+
+
 class StoreClient:
     def __init__(self, http: httpx.Client, spend: Callable[[], None] = lambda: None) -> None:
         self._http = http
@@ -30,7 +38,7 @@ class StoreClient:
 
     def json(self, method: str, url: str, **options: Any) -> dict[str, Any]:
         try:
-            answer = json.loads(self.body(method, url, **options))
+            answer = parsed(self.body(method, url, **options))
         except (ValueError, RecursionError):
             raise DoubtfulError("the answer is not JSON, or is cut off") from None
         if not isinstance(answer, dict) or answer.keys() & {"error", "errors"}:
@@ -55,10 +63,13 @@ class StoreClient:
         body = bytearray()
         try:
             with self._http.stream(method, url, **options) as response:
+                # Each layer can unpack to a thousand times its size before any of it can be counted.
+                if "," in response.headers.get("Content-Encoding", ""):
+                    raise StoreError(f"the answer from {host} is compressed more than the limit of once")
                 for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) > MAX_ANSWER_BYTES:
-                        raise StoreError(f"the answer from {host} is over {MAX_ANSWER_BYTES:,} bytes")
+                        raise StoreError(f"the answer from {host} is over the limit of {MAX_ANSWER_BYTES:,} bytes")
                     if time.monotonic() > deadline:
                         raise StoreError(f"the answer from {host} took over {MAX_ANSWER_SECONDS} seconds")
         except httpx.ConnectError as error:  # nothing has been sent, so the text holds no credential

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from models.records import SourceName
-from producers.stores.client import StoreClient
+from producers.stores.client import StoreClient, parsed
 from producers.stores.errors import DoubtfulError, ThrottledError
 from producers.stores.store import Record, Store, dig, unix_time
 
@@ -34,9 +34,9 @@ class GooglePlayPages(Store):
             data={"f.req": json.dumps([[[_CALL, json.dumps(argument), None, "generic"]]])},
             throttling=[503],
         )
-        (row,) = (row for row in json.loads(body.removeprefix(b")]}'")) if row[0] == "wrb.fr")
+        (row,) = (row for row in parsed(body.removeprefix(b")]}'")) if row[0] == "wrb.fr")
         if row[2] is not None:
-            payload = json.loads(row[2])
+            payload = parsed(row[2].encode(errors="surrogatepass"))
             return dig(payload, 0) or [], dig(payload, 1, 1)
         # Only a body without reviews is searched, since a review may quote these words.
         if b"PlayGatewayError" in body:

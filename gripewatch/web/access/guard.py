@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gripewatch.web.access.callers import caller_of
 from gripewatch.web.errors import FORESEEN, error_response, wants_page
-from gripewatch.web.limits import MAX_BODY_BYTES, MAX_STRANGERS_BYTES, MAX_UPLOAD_BYTES, bounded
+from gripewatch.web.limits import INTAKE, STRANGERS, bounded, limit_for
 from gripewatch.web.site import route_path
 from models.access import Access
 
@@ -28,17 +28,16 @@ class Guard:
         request = Request(scope)
         request.state.csrf, request.state.can_write = "", False
         if route_path(scope) in OPEN_PATHS:
-            return await self._app(scope, bounded(request, receive, MAX_STRANGERS_BYTES), send)
+            return await self._app(scope, bounded(request, receive, STRANGERS), send)
         try:
             refusal = await run_in_threadpool(_admit, request)
         except FORESEEN as error:  # the routes' own handlers lie further in
             refusal = error_response(request, error)
         if refusal:
             return await refusal(scope, receive, send)
-        is_upload = request.headers.get("Content-Type", "").startswith("multipart/") and request.state.can_write
-        return await self._app(
-            scope, bounded(request, receive, MAX_UPLOAD_BYTES if is_upload else MAX_BODY_BYTES), send
-        )
+        path = route_path(scope)
+        limit = INTAKE if _INTAKE.fullmatch(path) else limit_for(request, path)
+        return await self._app(scope, bounded(request, receive, limit), send)
 
 
 def _admit(request: Request) -> Response | None:
