@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -16,6 +18,14 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a worker, and so do all that need the stack, which then starts only once."""
+    for item in items:
+        group = "stack" if "stack" in item.fixturenames else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(name=group))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _away_from_the_users_data(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -31,6 +41,11 @@ def servers(tmp_path_factory):
         yield settings
 
 
+@cache
+def _tables():
+    return [table.name for table in reversed(declared_schema().sorted_tables)]
+
+
 @pytest.fixture
 def database(servers, monkeypatch):
     """Points this process at the servers, emptied. Call the fixture's value to empty them again."""
@@ -38,8 +53,7 @@ def database(servers, monkeypatch):
 
     def empty():
         with transaction() as session:
-            for table in reversed(declared_schema().sorted_tables):
-                session.execute(text(f"DELETE FROM {table.name}"))
+            session.execute(text(";".join(f"DELETE FROM {table}" for table in _tables())))
         redis_client().flushall()
 
     empty()

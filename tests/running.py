@@ -1,19 +1,25 @@
 """Runs gripewatch as a user does: as a program, in a folder of its own."""
 
+import io
 import json
 import os
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import pytest
 import yaml
 
 from benchmarks.shared import SHARED
+from gripewatch.cli.main import main
 from gripewatch.demo.reviews import FEATURES
+from gripewatch.operations.config import apply_config
+from gripewatch.operations.status import status
+from models.config import Config
 from tests.support import wait_until
 
 PROGRAM = str(Path(sys.executable).with_name("gripewatch"))
@@ -34,6 +40,34 @@ def gripewatch(*arguments, env=None, expect=0, **options):
     assert done.returncode == expect, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def in_process(*arguments, env=None, expect=0, cwd="."):
+    """The same without a new interpreter, for a command that another test runs as a program."""
+    stdout, stderr = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO()
+    with (
+        environment(env or {}),
+        chdir(cwd),
+        patch.object(sys, "argv", [PROGRAM, *map(str, arguments)]),
+        redirect_stdout(stdout),
+        redirect_stderr(stderr),
+        pytest.raises(SystemExit) as ending,
+    ):
+        main()
+    done = subprocess.CompletedProcess(
+        arguments, ending.value.code, stdout.buffer.getvalue().decode(), stderr.getvalue()
+    )
+    assert done.returncode == expect, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+@contextmanager
+def environment(variables):
+    with pytest.MonkeyPatch.context() as changes:
+        for name, value in variables.items():
+            changes.setenv(name, value)
+        yield
 
 
 def write_lines(path, records):
@@ -90,13 +124,20 @@ class Stack:
         """Make this the one app, with a webhook to the receiver."""
         receiver.app = name
         app = {"name": name, "features": features, "channels": ["oncall"]} | more
-        self.apply({"apps": [app], "channels": [{"name": "oncall", "type": "webhook", "url": receiver.url}]})
+        config = {"apps": [app], "channels": [{"name": "oncall", "type": "webhook", "url": receiver.url}]}
+        with environment(self.env):
+            apply_config(Config.model_validate(config, context={"folder": self.folder}))
 
     def status(self):
         return json.loads(self.run("status", "--json").stdout)
 
+    def standing(self):
+        """The same, read in this process. Polling by program would keep a core busy."""
+        with environment(self.env):
+            return status()
+
     def app(self, name):
-        return next(app for app in self.status()["apps"] if app["name"] == name)
+        return next(app for app in self.standing()["apps"] if app["name"] == name)
 
     def scored(self, name, seconds=120):
         """The app's status once nothing waits."""

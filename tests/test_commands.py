@@ -10,7 +10,7 @@ import pytest
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, FEATURES, complaint, ordinary_history
 from gripewatch.operations.status import status
 from tests.pipeline import ago, configure
-from tests.running import SHARED, gripewatch, needs_shared_data, write_lines
+from tests.running import SHARED, gripewatch, in_process, needs_shared_data, write_lines
 
 AT = "2026-03-01T12:00:00+00:00"
 
@@ -78,7 +78,7 @@ def test_evaluate_counts_hits_and_misses(features, tmp_path):
     assert result["overall"] == {"labelled": 2, "precision": 1, "recall": 0.5, "f1": 0.667}
     assert (result["features"]["login"]["f1"], result["features"]["cards"]["recall"]) == (1, 0)
     wrong = write_lines(tmp_path / "w.jsonl", [{"text": "Hi", "complaints": ["logn"]}])
-    assert "line 1: complaints: 'logn'" in gripewatch("evaluate", wrong, "--features", features, expect=2).stderr
+    assert "line 1: complaints: 'logn'" in in_process("evaluate", wrong, "--features", features, expect=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_evaluate_counts_hits_and_misses(features, tmp_path):
 )
 def test_bad_input_exits_with_2_and_names_the_cause(features, tmp_path, arguments, message):
     write_lines(tmp_path / "r.jsonl", [{"text": "Hi"}])
-    assert message in gripewatch(*arguments, "--features", features, cwd=tmp_path, expect=2).stderr
+    assert message in in_process(*arguments, "--features", features, cwd=tmp_path, expect=2).stderr
 
 
 def judge(tool, folder, output, tmp_path, *options):

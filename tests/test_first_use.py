@@ -13,7 +13,7 @@ from gripewatch.operations.first_use.label_sets import kinds
 from models.errors import BadInputError, GripewatchError
 from models.features import load_features
 from producers.stores.app_ids import app_in_url
-from tests.running import gripewatch
+from tests.running import in_process
 from tests.stores.fakes import FAKES, FakeAppleFeed, FakePlayApi
 
 PLAY = "https://play.google.com/store/apps/details?id=com.example.wallet&hl=pt_BR"
@@ -232,6 +232,6 @@ def test_a_bad_source_is_named_with_its_line(source, cause):
 )
 def test_check_fails_on_a_secret_that_cannot_work(tmp_path, top, cause):
     (path := tmp_path / "config.yaml").write_text(f"apps: []\n{top}\n")
-    done = gripewatch("check", path, env={"WORD": "hunter2"}, expect=1)
+    done = in_process("check", path, env={"WORD": "hunter2"}, expect=1)
     assert cause in done.stdout
     assert "hunter2" not in done.stdout + done.stderr

@@ -13,7 +13,7 @@ class Receiver(ThreadingHTTPServer):
         super().__init__((LOOPBACK, 0), _Handler)
         self.url = f"http://{LOOPBACK}:{self.server_port}/hook"
         self.notices: list[dict[str, Any]] = []
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def of_type(self, kind: str) -> list[dict[str, Any]]:
         return [notice["data"] for notice in self.notices if notice["type"] == kind]

@@ -14,7 +14,7 @@ from models.tables.incidents import StoredIncident
 from tests.alerting.test_detector import day, rise, steady
 from tests.alerting.test_watching import OPENED, RESOLVED, later, watch
 from tests.pipeline import ago, configure, notice_types, notices, push, rows
-from tests.running import gripewatch
+from tests.running import gripewatch, in_process
 from workers.alerting.incidents import advance
 from workers.alerting.periods import DAY, HOUR
 from workers.alerting.watch import judge
@@ -81,7 +81,7 @@ def complain(count, **age):
 def test_resolving_tells_the_channel_and_only_a_further_rise_pages_again(incident_id):
     gripewatch("resolve", incident_id[:6])
     assert notices()[1]["data"]["summary"] == "wallet: complaints about login: closed by hand"
-    assert "already resolved" in gripewatch("resolve", incident_id, expect=2).stderr
+    assert "already resolved" in in_process("resolve", incident_id, expect=2).stderr
     complain(5, minutes=20)
     assert notice_types() == [OPENED, RESOLVED]
     complain(60, minutes=10)  # written before the closing, and held up by the store

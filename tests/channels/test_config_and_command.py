@@ -4,7 +4,7 @@ import yaml
 from gripewatch.operations.config import read_config
 from models.errors import BadInputError
 from tests.channels.fakes import ROUTING_KEY, SLACK_TOKEN
-from tests.running import gripewatch
+from tests.running import gripewatch, in_process
 
 NOT_HERE = "a secret is not written here"
 
@@ -58,6 +58,6 @@ def test_the_command_reports_each_channel_and_needs_no_servers(tmp_path, hook, p
 def test_the_command_takes_the_applied_channels(outbox, hook):
     outbox.configure(["oncall"], oncall=hook.settings, unused=hook.settings)
     assert gripewatch("channels", "test").stdout == "oncall (webhook): sent\n"
-    assert gripewatch("channels", "test", "unused").stdout == "unused (webhook): sent\n"
-    assert "the channels are: oncall, unused" in gripewatch("channels", "test", "other", expect=2).stderr
+    assert in_process("channels", "test", "unused").stdout == "unused (webhook): sent\n"
+    assert "the channels are: oncall, unused" in in_process("channels", "test", "other", expect=2).stderr
     assert (len(hook.taken), outbox.rows()) == (2, [])

@@ -7,7 +7,7 @@ import pytest
 from models.errors import GripewatchError, ModelError
 from models.insight_config import InsightConfig
 from tests.insight.samples import CODE_COMPLAINTS, JAR_COMPLAINTS, ordinary, spike
-from tests.running import gripewatch, write_lines
+from tests.running import gripewatch, in_process, write_lines
 from workers.insight import describing
 from workers.insight.describing import describe
 from workers.insight.generative import ask_model
@@ -82,7 +82,7 @@ def test_a_model_of_the_wrong_kind_is_named():
     ],
 )
 def test_bad_arguments(arguments, cause):
-    assert cause in gripewatch("describe", *arguments, expect=2).stderr
+    assert cause in in_process("describe", *arguments, expect=2).stderr
 
 
 @pytest.fixture
@@ -97,7 +97,7 @@ def endpoint():
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.status, server.answer = 200, {}
         server.proposer = {"model": "any", "url": f"http://127.0.0.1:{server.server_port}/v1/"}
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
 

@@ -7,7 +7,7 @@ from models.features import load_features
 from models.records import Feature, Review
 from tests.insight.samples import JAR_COMPLAINTS, ordinary, spike
 from tests.pipeline import ago, configure, push, score_all
-from tests.running import gripewatch, write_lines
+from tests.running import gripewatch, in_process, write_lines
 from workers.insight.index import default_scorer
 
 LABEL_SET = [Feature(**each) for each in FEATURES]
@@ -47,4 +47,4 @@ def test_a_draft_is_a_features_file_whatever_the_reviews_hold(tmp_path):
 
 
 def test_it_needs_a_file_or_an_app():
-    assert "either FILE" in gripewatch("discover", expect=2).stderr
+    assert "either FILE" in in_process("discover", expect=2).stderr

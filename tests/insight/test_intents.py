@@ -6,7 +6,7 @@ import yaml
 from gripewatch.demo.reviews import FEATURES
 from models.errors import BadInputError
 from models.insight_config import IntentConfig
-from tests.running import gripewatch, write_lines
+from tests.running import in_process, write_lines
 from workers.insight.intents import IntentReader
 
 CRASH, PRAISE = "It crashes every time I open it.", "Wonderful app, I love it."
@@ -23,7 +23,7 @@ EXPECTED = {
 def score(tmp_path):
     (tmp_path / "features.yaml").write_text(yaml.safe_dump(FEATURES))
     write_lines(tmp_path / "reviews.jsonl", [{"text": text, "rating": 3} for text in EXPECTED])
-    return lambda *more, **options: gripewatch(
+    return lambda *more, **options: in_process(
         "score", "reviews.jsonl", "--features", "features.yaml", *more, cwd=tmp_path, **options
     )
 

@@ -20,6 +20,7 @@ from producers.celery_app import Queue, redis_client
 from tests.channels.samples import MARKUP, facts
 from tests.insight.samples import CODE_COMPLAINTS
 from tests.pipeline import ago, configure, notice_types, notices, push, rows, run, score_all
+from tests.running import in_process
 from tests.support import wait_until
 from workers.alerting.announcing import resolve
 from workers.alerting.channels.wording import defuse, wording
@@ -72,7 +73,7 @@ def test_a_running_stack_follows_its_page_with_what_broke(stack, receiver):
     assert next(each["type"] for each in receiver.notices if each["data"]["app"] == "explained") == OPENED
     assert "code" in told["descriptions"][0]["text"]
     assert told["verdict"] == "defect"
-    compared = json.loads(stack.run("describe", "--app", "explained", "5.0", "4.1.0", "--json").stdout)
+    compared = json.loads(in_process("describe", "--app", "explained", "5.0", "4.1.0", "--json", env=stack.env).stdout)
     assert "code" in compared["descriptions"][0]["text"]
 
 

@@ -22,7 +22,7 @@ from models.tables.apps import App, LabelSet
 from models.tables.scores import StoredComplaint
 from tests.labels.support import CRASH, FEATURES, LOGIN, changed, complaints_in, number_of, renamed
 from tests.pipeline import HOOK, ago, configure, notice_types, push, rows, score_all
-from tests.running import gripewatch
+from tests.running import gripewatch, in_process
 from workers.alerting.watch import watch_app
 
 
@@ -96,10 +96,10 @@ def test_a_dry_run_shows_moved_reviews_and_changed_pages_and_applies_nothing(tmp
 
     twins = [*FEATURES, {"name": "sign-in", "definition": "logging in to the account"}]
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config_with(twins)))
-    shown = gripewatch("apply", tmp_path / "config.yaml", "--dry-run").stdout
+    shown = in_process("apply", tmp_path / "config.yaml", "--dry-run").stdout
     assert "'login' and 'sign-in' overlap" in shown
     assert "reviews would move" in shown
-    assert "'login' and 'sign-in' overlap" in gripewatch("apply", tmp_path / "config.yaml").stderr
+    assert "'login' and 'sign-in' overlap" in in_process("apply", tmp_path / "config.yaml").stderr
 
 
 def test_a_renamed_feature_keeps_its_incident_and_its_route_there_and_back():
@@ -150,10 +150,10 @@ def test_an_app_that_no_file_made_is_not_paused_by_one():
 
 
 def test_the_labels_commands():
-    assert "only one version" in gripewatch("labels", "roll-back", "wallet", expect=2).stderr
+    assert "only one version" in in_process("labels", "roll-back", "wallet", expect=2).stderr
     edit(FEATURES[:2])
-    gripewatch("labels", "roll-back", "wallet")
-    assert "added Project Otter" in gripewatch("labels", "history", "wallet").stdout.splitlines()[1]
+    in_process("labels", "roll-back", "wallet")
+    assert "added Project Otter" in in_process("labels", "history", "wallet").stdout.splitlines()[1]
     assert yaml.safe_load(gripewatch("labels", "show", "wallet").stdout) == {"features": FEATURES}
 
 

@@ -16,10 +16,10 @@ from producers.intake import Intake
 from producers.records import review_from
 from tests.labels.support import CRASH, FEATURES, LOGIN, OTTER, changed, complaints_in, number_of, renamed
 from tests.pipeline import ago, configure, push, rows, run, score_all
-from tests.running import gripewatch
+from tests.running import gripewatch, in_process
 from tests.scoring.support import synthetic_texts
-from workers.batches import loaded_scorer
 from workers.learning import learn_from_corrections, wake_learners
+from workers.scoring.loading import loaded_scorer
 
 
 @pytest.fixture(autouse=True)
@@ -90,7 +90,7 @@ def test_the_commands_suggest_and_correct_and_name_what_is_wrong():
     assert {(each["feature"], each["text"]) for each in suggested} == {("crashes", CRASH), ("login", LOGIN)}
     assert "no feature" in gripewatch("correct", "wallet", CRASH, "crashes", "--not-about", "--by-id").stderr
     assert [each.text for each in worth_correcting("wallet", 5)] == [LOGIN]
-    assert "no feature named 'logn'" in gripewatch("correct", "wallet", number_of(CRASH), "logn", expect=2).stderr
+    assert "no feature named 'logn'" in in_process("correct", "wallet", number_of(CRASH), "logn", expect=2).stderr
     for number in 0, 10**30:
         with pytest.raises(BadInputError, match="no review number"):
             correct("wallet", number, "login", True)

@@ -10,7 +10,7 @@ from gripewatch.operations.report import mapping
 from gripewatch.operations.spreadsheet import csv_lines
 from tests.labels.support import CRASH, FEATURES, LOGIN, number_of
 from tests.pipeline import ago, configure, push, score_all
-from tests.running import gripewatch, write_lines
+from tests.running import gripewatch, in_process, write_lines
 from workers.label_sets import sweep_retired
 
 PRAISE = "Signing in with my password is quick and easy, love it."
@@ -36,7 +36,7 @@ def test_a_file_gives_one_page_that_loads_nothing_and_a_csv_with_no_formula(tmp_
     lines = {row["id"]: row for row in csv.DictReader(io.StringIO((tmp_path / "map.csv").read_text("utf-8-sig")))}
     assert (lines["r3"]["text"], lines["r2"]["other_mentions"]) == ("'" + HOSTILE, "login")
 
-    refused = gripewatch(
+    refused = in_process(
         "report", "reviews.jsonl", "--features", "features.yaml", "--csv", "reviews.jsonl", cwd=tmp_path, expect=2
     )
     assert "must not name a file that is read" in refused.stderr
@@ -44,12 +44,12 @@ def test_a_file_gives_one_page_that_loads_nothing_and_a_csv_with_no_formula(tmp_
 
 def test_a_stored_apps_report_follows_its_corrections(database, tmp_path):
     configure(features=FEATURES)
-    assert "no scored review" in gripewatch("report", "--app", "wallet", cwd=tmp_path, expect=2).stderr
+    assert "no scored review" in in_process("report", "--app", "wallet", cwd=tmp_path, expect=2).stderr
     assert list(tmp_path.iterdir()) == []
     push(REVIEWS)
     score_all()
     correct("wallet", number_of(CRASH), "crashes", False)
-    assert table(gripewatch("report", "--app", "wallet", cwd=tmp_path))[:2] == [
+    assert table(in_process("report", "--app", "wallet", cwd=tmp_path))[:2] == [
         ["login", "1", "1"],
         ["crashes", "1", "0"],
     ]

@@ -3,13 +3,13 @@ import pytest
 from benchmarks.scoring.data import DEFAULT_DATA, read_set
 from models.records import ScorerChoice
 from workers.scoring.hub import model_folder
-from workers.scoring.loading import load_scorer
+from workers.scoring.loading import loaded_scorer
 from workers.scoring.scorer import DEFAULT_MODELS
 
 
 @pytest.fixture(scope="package")
 def scorer():
-    return load_scorer(ScorerChoice())
+    return loaded_scorer(ScorerChoice())
 
 
 @pytest.fixture(scope="package")

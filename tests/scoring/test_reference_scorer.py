@@ -23,14 +23,17 @@ def entailment(folder):
     return Entailment(folder, torch.device("cpu"))
 
 
+@pytest.fixture(scope="module")
+def zero_shot(folder):
+    return pipeline("zero-shot-classification", str(folder))
+
+
 @pytest.mark.parametrize("single_label", [False, True])
-def test_scores_are_the_pipelines(folder, entailment, single_label):
+def test_scores_are_the_pipelines(zero_shot, entailment, single_label):
     scorer = ReferenceScorer(entailment, single_label=single_label)
     readings = scorer.read([TEXT])
     hypotheses = [scorer.hypothesis(feature) for feature in THREE]
-    result = pipeline("zero-shot-classification", str(folder))(
-        premise(readings[0]), hypotheses, hypothesis_template="{}", multi_label=not single_label
-    )
+    result = zero_shot(premise(readings[0]), hypotheses, hypothesis_template="{}", multi_label=not single_label)
     expected = np.array([result["scores"][result["labels"].index(each)] for each in hypotheses])
     assert expected.max() > 0.5
     assert scorer.scores(readings, THREE, rough=False)[0] == pytest.approx(expected, abs=0.001)

@@ -52,7 +52,7 @@ def test_each_role_runs_alone_and_together_they_score(tmp_path, servers, databas
     for role in Role:
         command = [part.replace("0.0.0.0", "127.0.0.1") for part in SERVICES[role]["command"]]
         start([PROGRAM, *command, *(["--port", str(ports[role])] if role in ports else [])], env)
-    wait_until(lambda: own.status()["ready"], 120)
+    wait_until(lambda: own.standing()["ready"], 120)
     for role in Role:
         own.run(*SERVICES[role]["healthcheck"]["test"][2:])
     own.watch("wallet", receiver)

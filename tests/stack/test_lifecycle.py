@@ -35,7 +35,7 @@ def test_status_lists_every_role(stack):
 
 def test_a_second_up_on_the_same_home_is_refused(stack):
     assert "already running" in stack.run("up", "--port", free_port(), expect=1).stderr
-    assert stack.status()["processes"]
+    assert stack.standing()["processes"]
 
 
 def test_a_port_in_use_is_named(tmp_path):
@@ -77,7 +77,7 @@ def test_the_users_own_servers_replace_the_embedded_ones(tmp_path, servers, data
         own.watch("wallet", receiver)
         own.post("wallet", [REVIEW])
         assert own.scored("wallet")["scored"] == 1
-        assert not {"postgres", "redis"} & {each["role"] for each in own.status()["processes"]}
+        assert not {"postgres", "redis"} & {each["role"] for each in own.standing()["processes"]}
         own.run("health", "scorer")
         family = psutil.Process(own.process.pid).children(recursive=True)
     assert (own.process.returncode, survivors(family)) == (0, [])

@@ -123,7 +123,7 @@ def test_repeats_edits_and_awkward_text_count_once_and_all_get_scored(stack, rec
 
 def test_emptying_redis_and_killing_processes_loses_nothing(stack, receiver):
     stack.watch("faults", receiver)
-    before = {each["name"]: each["pid"] for each in stack.status()["processes"]}
+    before = {each["name"]: each["pid"] for each in stack.standing()["processes"]}
     psutil.Process(before["scorer"]).suspend()
     reviews = history(ago(hours=1)) + burst(CRASH_COMPLAINTS, ago(minutes=30))
     stack.post("faults", reviews)
@@ -134,7 +134,7 @@ def test_emptying_redis_and_killing_processes_loses_nothing(stack, receiver):
         psutil.Process(before[name]).kill()
 
     wait_until(lambda: receiver.of_type(OPENED), 120)
-    wait_until(lambda: stack.status()["ready"])
+    wait_until(lambda: stack.standing()["ready"])
     flush_pipeline(stack, "faults")
     assert stack.app("faults")["scored"] == len(reviews)
     assert len({page["id"] for page in receiver.of_type(OPENED)}) == 1

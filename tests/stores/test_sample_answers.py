@@ -1,9 +1,8 @@
 """The stores' modules against sample answers that were not made by the fakes."""
 
-from pathlib import Path
-
 import pytest
 
+from benchmarks.shared import SHARED
 from models.source_config import SourceConfig
 from producers.http import http_client
 from producers.stores.client import StoreClient
@@ -12,7 +11,7 @@ from producers.stores.registry import stores_of
 from tests.stores.fake_store import Answer
 from tests.stores.fakes import FakeAppleFeed, FakeAppStoreConnect, FakePlayApi, FakePlayPages
 
-SAMPLES = Path(__file__).parents[3] / "shared" / "data" / "responses"
+SAMPLES = SHARED / "data" / "responses"
 pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="../shared/data/responses is absent")
 
 

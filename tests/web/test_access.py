@@ -14,7 +14,7 @@ from models.addresses import Address
 from models.database import transaction
 from models.tables.access import SignIn, Token
 from tests.pipeline import configure, rows, run
-from tests.running import TOKEN, gripewatch
+from tests.running import TOKEN, gripewatch, in_process
 from tests.web.client import AS_BROWSER, bearer, client, signed_in
 
 pytestmark = pytest.mark.usefixtures("database")
@@ -83,10 +83,10 @@ def test_a_token_is_stored_hashed_and_revoking_it_signs_its_browsers_out():
     assert browser.post("/api/v1/tokens", json={"name": "b"}, headers={"X-CSRF-Token": csrf}).status_code == 403
     stored = str([rows(select(func.to_jsonb(table.__table__.table_valued()))) for table in (Token, SignIn)])
     assert not any(secret in stored for secret in (token, *browser.cookies.values()))
-    assert "never" not in gripewatch("token", "list").stdout
+    assert "never" not in in_process("token", "list").stdout
     revoke_token("a phone")
     assert browser.get("/health").status_code == client(token).get("/metrics").status_code == 401
-    assert "no token named" in gripewatch("token", "revoke", "a phone", expect=2).stderr
+    assert "no token named" in in_process("token", "revoke", "a phone", expect=2).stderr
 
 
 def test_a_sign_in_ends_with_time_or_with_the_main_token():
