@@ -76,12 +76,12 @@ _SCORE = """
     FROM reviews, generate_series(1, 2) AS n
     WHERE random() < CASE WHEN rating <= 3 THEN 0.9 ELSE 0.02 END / n / n
     UNION ALL SELECT id, :label_set, 'login', counted_at, 1, 0, 20 FROM reviews
-    WHERE id > (SELECT max(id) - 30 - count(*) / 3000 FROM reviews)
+    WHERE id > (SELECT max(id) - 30 - count(*) / :days / 8 FROM reviews)
     ON CONFLICT DO NOTHING
 """
 
 
-def fill(total):
+def fill(total, days=365):
     names = ["big", *(f"empty-{n}" for n in range(12))]
     apps = [{"name": name, "features": FEATURES, "channels": ["oncall"]} for name in names]
     apply_config(Config.model_validate({"apps": apps, "channels": [HOOK]}))
@@ -92,11 +92,11 @@ def fill(total):
     chance = random.Random(0)
 
     def review(number):
-        age, like = 365 * (1 - number / total), chance.choice(real)
+        age, like = days * (1 - number / total), chance.choice(real)
         body = chance.choice(OTHER_SCRIPTS) if chance.random() < 0.03 else like["text"]
         # A rare word, and two common ones that never meet.
         body += f" ticket{chance.randrange(100_000)} {('thisyear', 'lastyear')[age > 180] * (chance.random() < 0.3)}"
-        version = f"1.{max(int((365 - age) / 7 - chance.expovariate(1 / 3)), 0)}"
+        version = f"1.{int((365 - age) / 7 - chance.expovariate(1 / 3))}"
         at = ago(days=age).isoformat()
         return {"id": f"r{number}", "text": body, "rating": like["rating"], "version": version, "created_at": at}
 
@@ -104,7 +104,8 @@ def fill(total):
         push(map(review, range(start, min(start + 20_000, total))), "big")
     with transaction() as session:
         app_id, label_set = session.execute(text("SELECT app_id, id FROM label_sets ORDER BY id")).first()
-        session.execute(text(_SCORE), {"label_set": label_set, "features": [each["name"] for each in FEATURES]})
+        names = [each["name"] for each in FEATURES]
+        session.execute(text(_SCORE), {"label_set": label_set, "features": names, "days": days})
         session.execute(
             text("INSERT INTO unjudged (app_id, since) VALUES (:app, now() - interval '1 day')"), {"app": app_id}
         )

@@ -67,7 +67,7 @@ def current_texts(session: Session, ids: Sequence[int], label_set: LabelSet) -> 
         Reading,
         (Reading.review_id == review.id)
         & among(Reading.review_id, ids)
-        & (Reading.scorer_key == _scorer_key(label_set)),
+        & (Reading.scorer_key == scorer_key(label_set)),
     )
     rows = session.connection().execute(current.where(among(review.id, ids), review.text != "")).all()
     return [BatchText(*row) for row in rows]
@@ -84,12 +84,12 @@ def store_findings(
     current = {text.review_id: (text, finding) for text, finding in zip(texts, findings, strict=True)}
     current = {review_id: each for review_id, each in current.items() if review_id in held}
 
-    now, label_set_id, scorer_key = database_time(session), label_set.id, _scorer_key(label_set)
+    now, label_set_id, key = database_time(session), label_set.id, scorer_key(label_set)
     scores, readings = [], []
     for review_id, (text, finding) in current.items():
         if text.unread:
             text.copy_key = copy_key(text.unread)
-            readings.append((review_id, scorer_key, text.reading, text.copy_key))
+            readings.append((review_id, key, text.reading, text.copy_key))
         scores.append(
             (review_id, label_set_id, text.counted_at, ScoreState.SCORED, now, finding.language, text.copy_key)
         )
@@ -137,6 +137,6 @@ def _keep_readings(session: Session, rows: Sequence[tuple[int, str, bytes, int]]
         copy_rows(session, Reading, _READING_COLUMNS, rows)
 
 
-def _scorer_key(label_set: LabelSet) -> str:
+def scorer_key(label_set: LabelSet) -> str:
     choice = label_set.scorer_choice()
     return f"{choice.name} {SCORER_VERSION} {choice.model or ''}"

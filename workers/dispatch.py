@@ -24,11 +24,16 @@ _TOKENS_IF_ALREADY_READ = 6
 _ENTAILMENT_COST = 10  # for each feature, against the default scorer
 # A batch that fails is tried in sixteens, then one by one, until the bad review stands alone.
 _REVIEWS_BY_ATTEMPT = {0: _BATCH_TOKENS // _TOKENS_IF_ALREADY_READ, 1: 16}
+_WAITING = select(Score.counted_at).filter_by(state=ScoreState.WAITING).order_by(Score.label_set_id, Score.counted_at)
+# The order keeps Postgres to the index of waiting scores, whatever its statistics say.
+_ANY_WORK = select(exists(Batch.id) | _WAITING.limit(1).scalar_subquery().is_not(None))
 
 
 def dispatch(crashed_batch: int | None = None) -> None:
     """A batch that took its scorer down need not wait for its lease to run out."""
     with transaction() as session:
+        if not session.scalar(_ANY_WORK):
+            return
         lock(session, Lock.DISPATCH)
         now = database_time(session)
         abandoned = select(Batch).where(Batch.started, (Batch.lease_until < now) | (Batch.id == crashed_batch))
