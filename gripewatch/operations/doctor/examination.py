@@ -25,11 +25,9 @@ def examine(port: int, flower_port: int) -> list[Check]:
     supervised = {each.name for each in recorded if each.process}
     with ThreadPoolExecutor() as threads:  # so that silent servers are waited for together
         gpu = threads.submit(gpu_check)
-        postgres, redis = threads.map(
-            lambda probe, own_url: probe() if own_url or supervised else [],
-            (postgres_checks, redis_checks),
-            (settings().own_database_url, settings().own_redis_url),
-        )
+        asked = threads.submit(postgres_checks) if settings().own_database_url or supervised else None
+        redis = redis_checks() if settings().own_redis_url or supervised else []
+    postgres = asked.result() if asked else []
     is_readable = any(each.subject == "schema" and each.verdict is Verdict.OK for each in postgres)
     is_known = is_readable and bool(redis) and is_sound(redis) and can_write(settings().home)
     missing = missing_parts() if is_known else None

@@ -3,7 +3,7 @@
 import os
 import pwd
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -46,7 +46,8 @@ def home_checks() -> Iterator[Check]:
 
 
 def variable_checks() -> Iterator[Check]:
-    for read in log_level, *(partial(address.public, 1) for address in Address):
+    readers: list[Callable[[], str]] = [log_level, *(partial(address.public, 1) for address in Address)]
+    for read in readers:
         try:
             read()
         except BadInputError as error:
