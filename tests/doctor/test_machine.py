@@ -56,6 +56,11 @@ def test_a_home_that_is_a_file(home, monkeypatch):
     assert_named(troubles(), "failed home", "file is not a folder")
 
 
+def test_damaged_data(home):
+    (home / "postgres" / "data").mkdir(parents=True)
+    assert_named(troubles(), "failed home", "is damaged")
+
+
 @needs_root
 def test_another_users_home(home):
     os.chown(home, 54321, 54321)
@@ -101,7 +106,7 @@ def test_a_small_read_only_disk_no_account_and_a_driver_that_torch_cannot_use(ho
 
 
 def test_downloads_that_are_absent_or_damaged(tmp_path, monkeypatch):
-    monkeypatch.setattr(downloads, "installation_mark", lambda: tmp_path / "complete")
+    monkeypatch.setattr(downloads, "installation_mark", lambda _major: tmp_path / "complete")
     scorers = [ScorerChoice(model="/no/such/folder"), ScorerChoice(model="someone/a-model")]
     found = troubles(list(downloads.download_checks(scorers)))
     assert_named(found, "warning", "Postgres and Valkey are not installed")

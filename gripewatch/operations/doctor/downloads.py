@@ -8,7 +8,8 @@ from huggingface_hub import constants
 from gripewatch.operations.doctor.findings import can_write, failed, ok, warning
 from gripewatch.operations.first_use.checking import Check
 from gripewatch.stack.programs import installation_mark
-from models.errors import ModelError
+from gripewatch.stack.servers import embedded_major
+from models.errors import GripewatchError, ModelError
 from models.paths import cache_folder
 from models.records import ScorerChoice
 from models.settings import settings
@@ -35,8 +36,12 @@ def download_checks(scorers: Iterable[ScorerChoice]) -> Iterator[Check]:
 
 
 def _servers() -> Check:
-    prefix = installation_mark().parent
-    if not installation_mark().exists():
+    try:
+        mark = installation_mark(embedded_major(settings()))
+    except (GripewatchError, PermissionError) as error:
+        return failed("home", str(error), "run it as the home's owner, or restore a backup into a new home")
+    prefix = mark.parent
+    if not mark.exists():
         return warning("downloads", "Postgres and Valkey are not installed", "run `gripewatch up` once with a network")
     if not all((prefix / "bin" / program).exists() for program in ("postgres", "initdb", "valkey-server")):
         return failed("downloads", f"programs are missing from {prefix}", "delete that folder, and start again")
