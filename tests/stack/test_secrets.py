@@ -19,6 +19,7 @@ from models.tables.apps import app_named
 from tests.channels.fakes import Service
 from tests.own_servers import administer, own_redis
 from tests.running import Stack, free_port
+from tests.stack.test_compose import SERVICES
 from tests.support import wait_until
 from workers.alerting.notices import NoticeType
 from workers.alerting.outbox import post
@@ -161,6 +162,12 @@ def test_nothing_shows_a_secret_while_channels_sources_and_then_the_servers_fail
     seen = flower_pages(stack, workers) | web_pages(stack) | commands(stack, "migrate", "health web", "doctor")
     assert "out of reach" in seen["/"]
     assert_clean(seen | logs(stack))
+
+
+def test_compose_puts_no_variable_on_a_command_line():
+    for service in SERVICES.values():
+        line = str([service.get("command"), service.get("healthcheck")])
+        assert "$" not in line.replace("$$", "")  # only a doubled one is left for the container's shell
 
 
 def test_guesses_at_flowers_password_are_limited_for_each_address(failing):
