@@ -141,7 +141,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.connection.close()
             return
-        body = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
+        body = answer.body if isinstance(answer.body, str | bytes) else json.dumps(answer.body)
+        body = body.encode() if isinstance(body, str) else body
         self.send_response(answer.status)
         for name, value in ({"Content-Length": len(body) + 100 * (answer.body == "CUT")} | answer.headers).items():
             self.send_header(name, value)
