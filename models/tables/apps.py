@@ -102,11 +102,12 @@ def users_apps(session: Session) -> list[App]:
 
 
 def app_named(session: Session, name: str) -> App:
-    apps = {app.name: app for app in users_apps(session)}
-    if name not in apps:
-        known = f"the apps are: {', '.join(apps)}" if apps else "add one with `gripewatch apply`"
-        raise UnknownAppError(f"there is no app named {name!a}; {known}")
-    return apps[name]
+    is_possible = name != CANARY_APP and name.isprintable()  # Postgres would refuse a NUL
+    if is_possible and (app := session.scalar(select(App).filter_by(name=name))):
+        return app
+    names = ", ".join(app.name for app in users_apps(session))
+    known = f"the apps are: {names}" if names else "add one with `gripewatch apply`"
+    raise UnknownAppError(f"there is no app named {name!a}; {known}")
 
 
 def label_sets_in_use(session: Session, app_id: int) -> list[LabelSet]:
