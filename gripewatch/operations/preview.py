@@ -135,8 +135,7 @@ def _rescored(
         for review_id, found in complaints_of(session, draft, texts, score_texts(scorer, texts, draft)).items():
             rows += [(review_id, seconds(at), each.feature, each.score) for at, each in found]
         progress((start + size) / len(review_ids))
-    columns = ComplaintColumns(*zip(*rows, strict=True)) if rows else ComplaintColumns([], [], [], [])
-    return [*(each["name"] for each in draft.features), NO_FEATURE], columns
+    return [*(each["name"] for each in draft.features), NO_FEATURE], ComplaintColumns.from_rows(rows)
 
 
 def _moves(session: Session, before: History, after: History, renamed: dict[str, str]) -> tuple[int, list[Move]]:

@@ -56,6 +56,6 @@ def scored_history(
     def quote(numbers: Sequence[int], feature: str) -> dict[int, tuple[str, int, int | None]]:
         return {n: (current[n].text, passages.get((n, feature), 0), current[n].rating) for n in numbers}
 
-    columns = ComplaintColumns(*zip(*complaints, strict=True)) if complaints else ComplaintColumns([], [], [], [])
+    columns = ComplaintColumns.from_rows(complaints)
     state = SourceState(Periods([(first - 1, FOREVER)]), max(times, default=0))
     return History([*(each.name for each in features), NO_FEATURE], reviews, columns, {source: state}), quote

@@ -53,6 +53,10 @@ class ComplaintColumns:
     feature: Sequence[str]
     score: Sequence[float]
 
+    @classmethod
+    def from_rows(cls, rows: Sequence[tuple[int, int, str, float]]) -> "ComplaintColumns":
+        return cls(*zip(*rows, strict=True)) if rows else cls([], [], [], [])
+
 
 @dataclass(frozen=True)
 class SourceState:
