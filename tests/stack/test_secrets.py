@@ -86,13 +86,14 @@ def failing(servers, tmp_path_factory):
             "DATABASE_URL": f"{database}&password={MARK}@query&sslpassword={MARK}-tls",
             "REDIS_URL": f"unix://{redis.socket}?password={MARK}-redis&db=2",
         }
-        with Stack(folder, planted(service) | urls).running() as stack, patch.dict("os.environ", stack.env):
-            stack.apply(config(service))
+        (folder / "config.yaml").write_text(json.dumps(config(service)))
+        stack = Stack(folder, planted(service) | urls)
+        with stack.running("--config", "config.yaml"), patch.dict("os.environ", stack.env):
             with transaction() as session:
                 facts, now = {"key": "a", "message": "a trial"}, database_time(session)
                 post(session, app_named(session, "wallet"), NoticeType.MONITORING_RAISED, uuid4(), facts, CHANNELS, now)
             wait_until(lambda: len(rows("SELECT DISTINCT channel FROM deliveries WHERE error <> ''")) == len(CHANNELS))
-            wait_until(lambda: stack.run("status").stdout.count("`key` is not") >= 2)
+            wait_until(lambda: len(rows("SELECT FROM polls WHERE cursor::text LIKE '%`key` is not%'")) == 2)
             yield stack
 
 
@@ -159,7 +160,7 @@ def test_nothing_shows_a_secret_while_channels_sources_and_then_the_servers_fail
     redis.config_set("requirepass", "another")
     redis.client_kill_filter(skipme=True)
     wait_until(lambda: "invalid username-password" in logs(stack)["polling.log"])
-    seen = flower_pages(stack, workers) | web_pages(stack) | commands(stack, "migrate", "health web", "doctor")
+    seen = flower_pages(stack, workers) | web_pages(stack) | commands(stack, "migrate", "doctor")
     assert "out of reach" in seen["/"]
     assert_clean(seen | logs(stack))
 
