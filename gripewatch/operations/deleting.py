@@ -115,7 +115,8 @@ def _unsent(app_id: int) -> tuple[ColumnElement[bool], ...]:
 
 
 def _closes() -> ColumnElement[bool]:
-    return Delivery.body["type"].astext.in_(CLOSING)
+    closes: ColumnElement[bool] = Delivery.body["type"].astext.in_(CLOSING)
+    return closes
 
 
 def _delete_the_rest(session: Session, app_id: int) -> None:
