@@ -9,6 +9,7 @@ import regex
 from models.normal_form import normalized
 
 TERMS = 2**44  # a term is a hash below this
+MAX_SEARCHED_LENGTH = 20_000  # beyond it, the start and the end, as the scorer reads them
 _SHORTEST_START = 4  # "crash" finds "crashes", but "log" does not find "logo"
 _LONGEST_WORD = 24
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -21,9 +22,11 @@ _ARABIC_ARTICLE = regex.compile("^(?:[وفبك]?ال|لل)(?=...)")
 
 
 def text_terms(text: str) -> set[int]:
+    if len(text) > MAX_SEARCHED_LENGTH:
+        text = f"{text[: MAX_SEARCHED_LENGTH // 2]} {text[-MAX_SEARCHED_LENGTH // 2 :]}"
     terms: set[int] = set()
     for unspaced, word in _pieces(text):
-        terms.update(_starts(word) if word else map(_term, [*unspaced, *_pairs(unspaced)]))
+        terms.update(_starts(word[: 2 * _LONGEST_WORD]) if word else map(_term, [*unspaced, *_pairs(unspaced)]))
     return terms
 
 

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from models.errors import BadInputError, FieldError
+from models.normal_form import normalized
 from models.records import Feature, Review
 from producers.files.content import is_garbled, open_content
 from producers.files.limits import UnreadableFileError
-from producers.records import review_from
+from producers.records import review_from, shown
 from workers.scoring.evaluation import Truth
 
 
@@ -69,7 +70,8 @@ def _records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 def _known(listed: Any, names: dict[str, str], place: str) -> list[str]:
     if not isinstance(listed, list):
         raise BadInputError(f"{place}: must be a list of feature names, empty if there are none")
-    for name in listed:
-        if str(name).strip().casefold() not in names:
-            raise BadInputError(f"{place}: {name!a} is not in the features file")
-    return [names[str(name).strip().casefold()] for name in listed]
+    keys = [normalized("NFC", name).strip().casefold() if isinstance(name, str) else shown(name) for name in listed]
+    for name, key in zip(listed, keys, strict=True):
+        if key not in names:
+            raise BadInputError(f"{place}: {shown(name)} is not in the features file")
+    return [names[key] for key in keys]

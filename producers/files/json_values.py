@@ -19,10 +19,19 @@ _LONGEST_WORD = len(r"\ud83d\ude00")
 
 def explained(error: Exception, columns_before: int = 0) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return f"is not valid JSON: {error.msg.removesuffix(' at')} at column {columns_before + error.colno}"
+        cause = f"{error.msg.removesuffix(' at')} at column {columns_before + error.colno}"
+        return f"is not valid JSON: {cause}{_hint(error)}"
     if isinstance(error, RecursionError):
         return "is nested deeper than the limit of about 1,000 levels"
     return "has a number with thousands of digits"
+
+
+def _hint(error: json.JSONDecodeError) -> str:
+    if error.doc.startswith(("//", "/*", "```"), error.pos):
+        return " (remove the comment or the code fence)"
+    if error.doc.startswith(("]", "}"), error.pos) and error.doc[: error.pos].rstrip().endswith(","):
+        return " (remove the comma before the bracket)"
+    return ""
 
 
 class Window:
