@@ -112,7 +112,8 @@ def _celery_app(redis_url: str) -> Celery:
         broker_transport_options={
             "queue_order_strategy": "priority",  # live before backfill
             "socket_timeout": _SOCKET_TIMEOUT_SECONDS,  # else a publish to a dead server waits for ever
-            "visibility_timeout": 2 * TIME_LIMIT_SECONDS,
+            # Leases bring lost work back. And a worker whose ack fails in Redis never takes another task.
+            "ack_emulation": False,
         },
         # With late acks, a worker holds only the task that it runs, and a live batch can overtake the rest.
         task_acks_late=True,

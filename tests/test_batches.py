@@ -8,6 +8,7 @@ from sqlalchemy import func, select, text, update
 from sqlalchemy.exc import ProgrammingError
 
 from gripewatch.demo.reviews import FEATURES
+from gripewatch.operations.importing import app_id_of
 from gripewatch.operations.retrying import retry_failed
 from gripewatch.operations.status import status
 from models.errors import ModelError
@@ -16,7 +17,7 @@ from models.tables.apps import LabelSet
 from models.tables.scores import Batch, Score, StoredComplaint
 from producers.celery_app import redis_client
 from tests.pipeline import ago, configure, push, rows, run, score_all
-from workers import batches, label_sets
+from workers import batches, history_queue, label_sets
 from workers.dispatch import MAX_ATTEMPTS, dispatch
 
 CRASH, LOGIN = "The app crashes as soon as I open it.", "I cannot log in, my password is refused."
@@ -186,3 +187,34 @@ def test_a_new_scorer_version_rescores_history(monkeypatch):
     for _ in range(2):
         label_sets.follow_scorer_version()
     assert rows(select(LabelSet.state).order_by(LabelSet.version)) == ["active", "next"]
+
+
+def test_history_is_queued_in_parts_and_the_new_label_set_waits_for_the_last(monkeypatch):
+    monkeypatch.setattr(history_queue, "_AT_ONCE", 2)
+    same_time = ago(days=3)
+    push(
+        [{"id": f"a{n}", "text": CRASH, "created_at": ago(days=n * 50)} for n in range(8)]
+        + [{"id": f"b{n}", "text": CRASH, "created_at": same_time} for n in range(5)]
+    )
+    score_all()
+    configure(features=FEATURES[:-1])
+    push([{"id": "a7", "text": LOGIN, "created_at": ago(days=350)}])
+    for _ in range(3):
+        score_all()
+        assert rows(select(LabelSet.state).order_by(LabelSet.version)) == ["active", "next"]
+        history_queue.queue_history(app_id_of("wallet"))
+        if rows(select(LabelSet.unqueued_before)) == [None, None]:
+            break
+    score_all()
+    assert rows(select(LabelSet.state).order_by(LabelSet.version)) == ["retired", "active"]
+    assert counts() == (13, 0, 0)
+
+
+def test_a_crashed_batch_is_given_back_without_waiting_for_its_lease():
+    push(reviews(3, hours=1))
+    dispatch()
+    run(update(Batch).values(started=True))
+    dispatch()
+    assert rows(select(Score.attempts)) == [0, 0, 0]
+    dispatch(*rows(select(Batch.id)))
+    assert rows(select(Score.attempts)) == [1, 1, 1]

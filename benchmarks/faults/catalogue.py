@@ -7,6 +7,7 @@ from functools import partial
 from uuid import uuid4
 
 import psutil
+from kombu.exceptions import OperationalError
 from redis import RedisError
 from sqlalchemy.exc import DBAPIError
 
@@ -17,7 +18,7 @@ from benchmarks.tampering import POISON
 from gripewatch.stack.roles import Role
 from models.database import Lock, database_time, transaction
 from models.tables.apps import app_named
-from producers.celery_app import redis_client
+from producers.celery_app import celery_app, redis_client
 from workers.alerting.notices import NoticeType
 from workers.alerting.outbox import post, wake_channels
 
@@ -88,6 +89,13 @@ def frozen_for_good(name, run):
     yield 0
 
 
+def scorer_deaf(run):
+    """It stays connected, and takes no more tasks."""
+    with despite_others(OperationalError):
+        celery_app().control.cancel_consumer("live")
+    yield 0
+
+
 def redis_emptied(run):
     """While batches wait in it."""
     _signal(scorer := run.rig.family("scorer"), psutil.Process.suspend)
@@ -149,6 +157,7 @@ FAULTS = {
     "supervisor killed": supervisor_killed,
     **{f"{name} frozen and resumed": partial(frozen_and_resumed, name) for name in ("scorer", "alerting", "delivery")},
     **{f"{name} frozen for good": partial(frozen_for_good, name) for name in ("scorer", "alerting")},
+    "scorer deaf": scorer_deaf,
     "redis emptied": redis_emptied,
     "connections cut": connections_cut,
     "disk full": disk_full,

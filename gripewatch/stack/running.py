@@ -12,6 +12,8 @@ from typing import Any
 
 from celery import signals
 from celery.exceptions import WorkerLostError
+from celery.worker import state as worker_state
+from redis import RedisError
 from sqlalchemy.exc import DBAPIError
 
 from gripewatch.stack.liveness import SIGN_EVERY_SECONDS, give_sign_of_life
@@ -20,7 +22,7 @@ from gripewatch.stack.roles import Role
 from models.addresses import Address
 from models.database import engine, transaction
 from models.settings import settings
-from producers.celery_app import Beat, Queue, Task, celery_app, send
+from producers.celery_app import Beat, Queue, Task, celery_app, redis_client, send
 
 # Only prefork enforces time limits and outlives a crash in a task. Threads suit work that waits on a network.
 _POOLS = {
@@ -77,7 +79,7 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
     gc.freeze()
     gc.set_threshold(50_000)
     _on(signals.setup_logging, lambda: None)  # ours stands
-    _on(signals.heartbeat_sent, sign)
+    _on(signals.heartbeat_sent, _while_consuming(sign, queues))
     if role is Role.SCORER:
         signals.task_failure.connect(_tell_of_crash)
     if role is Role.INSIGHT:
@@ -95,6 +97,20 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
     )
     worker.start()
     sys.exit(worker.exitcode)
+
+
+def _while_consuming(sign: Callable[[], None], queues: list[Queue]) -> Callable[[], None]:
+    """A worker that sits idle beside waiting messages is not alive, though its heart beats."""
+    taken = 0
+
+    def sign_unless_deaf() -> None:
+        nonlocal taken
+        before, taken = taken, worker_state.all_total_count[0]
+        with suppress(RedisError):
+            if taken > before or worker_state.active_requests or not any(map(redis_client().llen, queues)):
+                sign()
+
+    return sign_unless_deaf
 
 
 def _tell_of_crash(exception: BaseException, args: list[int], **_: object) -> None:

@@ -5,12 +5,9 @@ import random
 from datetime import datetime, timedelta
 
 import httpx
-import psutil
 import pytest
-from redis import Redis
 
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, FEATURES, LOGIN_COMPLAINTS, complaint, ordinary_history
-from models.settings import Settings
 from tests.pipeline import ago
 from tests.running import SHARED, TOKEN, gripewatch, needs_shared_data, write_lines
 from tests.support import wait_until
@@ -119,25 +116,6 @@ def test_repeats_edits_and_awkward_text_count_once_and_all_get_scored(stack, rec
     assert stack.post("awkward", [records[0] | {"text": "I cannot log in"}])["edited"] == 1
     app = stack.scored("awkward")
     assert (app["reviews"], app["scored"], app["failed"]) == (len(texts), len(texts), 0)
-
-
-def test_emptying_redis_and_killing_processes_loses_nothing(stack, receiver):
-    stack.watch("faults", receiver)
-    before = {each["name"]: each["pid"] for each in stack.standing()["processes"]}
-    psutil.Process(before["scorer"]).suspend()
-    reviews = history(ago(hours=1)) + burst(CRASH_COMPLAINTS, ago(minutes=30))
-    stack.post("faults", reviews)
-    redis = Redis.from_url(Settings(stack.home, None, None).redis_url())
-    wait_until(lambda: redis.llen("backfill"))
-    redis.flushall()
-    for name in "scorer", "postgres", "redis", "alerting", "beat", "web":
-        psutil.Process(before[name]).kill()
-
-    wait_until(lambda: receiver.of_type(OPENED), 120)
-    wait_until(lambda: stack.standing()["ready"])
-    flush_pipeline(stack, "faults")
-    assert stack.app("faults")["scored"] == len(reviews)
-    assert len({page["id"] for page in receiver.of_type(OPENED)}) == 1
 
 
 @needs_shared_data
