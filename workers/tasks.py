@@ -8,7 +8,7 @@ from producers.celery_app import Task, celery_app
 from producers.polling.run import run_poll
 from workers.alerting.canary import ping_heartbeat
 from workers.alerting.delivery import deliver
-from workers.alerting.watch import watch_app
+from workers.alerting.pacing import watch_unless_resting
 from workers.backtests import run_backtest
 from workers.batches import score_batch
 from workers.counting import count
@@ -24,7 +24,7 @@ TASKS: dict[Task, Callable[..., None]] = {
     Task.MONITOR: monitor,
     Task.DISPATCH: dispatch,
     Task.SCORE_BATCH: score_batch,
-    Task.WATCH_APP: watch_app,
+    Task.WATCH_APP: watch_unless_resting,
     Task.DELIVER: deliver,
     Task.PING_HEARTBEAT: ping_heartbeat,
     Task.POLL: run_poll,
