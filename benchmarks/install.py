@@ -28,7 +28,7 @@ class User:
     name: str
     home: Path
 
-    def run(self, *command, offline=False, check=True, **variables):
+    def run(self, *command, offline=False, check=True, folder=None, **variables):
         """From a folder that has packages named as gripewatch's own."""
         account = pwd.getpwnam(self.name)
         become = ["setpriv", f"--reuid={account.pw_uid}", f"--regid={account.pw_gid}", "--clear-groups"]
@@ -36,7 +36,7 @@ class User:
         env |= {"HOME": self.home, "USER": self.name, "LOGNAME": self.name, "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
         done = subprocess.run(
             [*ONLY_LOOPBACK * offline, *become, *command],
-            cwd=self.home / "my project",
+            cwd=folder or self.home / "my project",
             env=env | variables,
             capture_output=True,
             text=True,
@@ -117,7 +117,8 @@ def try_every_case(root, other, programs):
     for (source, program), user, offline in product(programs.items(), (other, root), (False, True)):
         case = f"{source}, {'root' if user is root else 'not root'}, {'only loopback' if offline else 'online'}"
         yield passes(case, demo_fault, user, program, offline)
-    yield passes("a proxy that is down", demo_fault, other, wheel, True, HTTP_PROXY="http://127.0.0.1:9")
+    awkward = {"folder": root.home, "HTTP_PROXY": "http://127.0.0.1:9"}
+    yield passes("from a closed folder, with a proxy that is down", demo_fault, other, wheel, True, **awkward)
     yield passes("no model, no network", refusal_fault, other, wheel, "is not downloaded", HF_HOME=empty)
 
 

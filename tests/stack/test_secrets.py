@@ -144,7 +144,7 @@ def test_nothing_shows_a_secret_while_channels_sources_and_then_the_servers_fail
     seen = flower_pages(stack, workers) | web_pages(stack)
     assert "broker_url" in seen[f"Flower /worker/{workers[0]}"]
     assert "HTTP 500" in seen["/health"]
-    seen |= commands(stack, "check config.yaml", "channels test", "doctor --json")
+    seen |= commands(stack, "check config.yaml", "channels test")
     seen |= {table: str(rows(f"SELECT * FROM {table}")) for table in declared_schema().tables}
     for process in family:
         with suppress(psutil.NoSuchProcess):
@@ -160,7 +160,7 @@ def test_nothing_shows_a_secret_while_channels_sources_and_then_the_servers_fail
     redis.config_set("requirepass", "another")
     redis.client_kill_filter(skipme=True)
     wait_until(lambda: "invalid username-password" in logs(stack)["polling.log"])
-    seen = flower_pages(stack, workers) | web_pages(stack) | commands(stack, "migrate", "doctor")
+    seen = flower_pages(stack, workers) | web_pages(stack) | commands(stack, "migrate", "doctor --json")
     assert "out of reach" in seen["/"]
     assert_clean(seen | logs(stack))
 

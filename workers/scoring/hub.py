@@ -1,5 +1,6 @@
 """Finds a model's files: in a folder, in the cache, or on the Hugging Face hub."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,7 +36,7 @@ def model_folder(model: str) -> Path:
 
 def folder_at_hand(model: str) -> Path | None:
     """None if the model has yet to be downloaded."""
-    if Path(model).expanduser().is_dir():
+    if os.path.isdir(Path(model).expanduser()):  # noqa: PTH112 (`is_dir` raises in a folder that is closed to this user)
         return Path(model).expanduser().resolve()
     if model.startswith(("/", ".", "~")):
         raise FileNotFoundError("there is no such folder")
