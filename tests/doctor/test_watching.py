@@ -9,9 +9,11 @@ from gripewatch.operations.config import apply_config
 from gripewatch.operations.doctor.examination import examine
 from gripewatch.stack.liveness import give_sign_of_life
 from gripewatch.stack.roles import Role
+from gripewatch.stack.supervisor import Service, Supervisor
 from models.config import Config
 from models.database import database_time, transaction
 from models.records import Review, SourceName
+from models.settings import settings
 from models.tables.apps import app_named
 from models.tables.incidents import Delivery
 from models.tables.polls import Poll
@@ -141,3 +143,15 @@ def test_a_whole_stack_with_embedded_servers(stack, monkeypatch):
         monkeypatch.setenv(name, value)
     found = {each.subject: each.verdict for each in examine(stack.port, stack.flower_port)}
     assert [found.get(each) for each in ("Postgres", "Redis", "roles", "ports")] == ["ok", "ok", "ok", None]
+
+
+def test_embedded_parts_that_are_down_point_to_their_logs(servers, tmp_path, monkeypatch):
+    for name, value in ("DATABASE_URL", ""), ("REDIS_URL", ""), ("GRIPEWATCH_HOME", str(servers.home)):
+        monkeypatch.setenv(name, value)
+    assert_named(troubles(), "failed roles: scorer", str(servers.logs / "scorer.log"))
+    monkeypatch.setenv("GRIPEWATCH_HOME", str(tmp_path))
+    with Supervisor(settings()) as supervisor:
+        supervisor.start([Service("beat", "beat", ["sleep", "60"])])
+        found = troubles()
+    assert_named(found, "failed Postgres", "postgres.log")
+    assert_named(found, "failed Redis", "redis.log")
