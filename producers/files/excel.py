@@ -16,6 +16,7 @@ from producers.files.limits import UnreadableFileError
 from producers.files.table import HEADER_SEARCH_ROWS, Row, Table, likeliest_header
 from producers.files.workbook_parts import MeasuredArchive
 
+_LONGEST_NAME = 1000
 _FIXED_DECIMALS = re.compile(r"0\.(0{1,9})")
 
 
@@ -34,11 +35,15 @@ def read_excel(content: Content, given: Mapping[str, str]) -> Table:
 
     def rows() -> Iterator[Row]:
         nonlocal reached
+        unpacked = 0
         for count, at in enumerate(chosen):
             before = sum(lengths[earlier] for earlier in chosen[:count])
             found = candidates[at]
             for number, cells in _rows(sheets[at], len(found.header.names)):
                 reached = before + number
+                # The archive holds a repeated text only once.
+                unpacked += sum(len(cell.value) for cell in cells if type(cell.value) is str)
+                limits.check_size(unpacked, limits.MAX_FILE_BYTES)
                 if number > found.number and any(str(cell.value).strip() for cell in cells if cell.value is not None):
                     place = number if len(chosen) == 1 else f"{number} of sheet {sheets[at].title!r}"
                     yield place, _fields(cells, found.header.positions)
@@ -56,7 +61,7 @@ def _sheets(content: Content) -> list[Any]:
 
 def _top_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
     for number, cells in islice(_rows(sheet), HEADER_SEARCH_ROWS):
-        yield number, ["" if cell.value is None else str(cell.value) for cell in cells]
+        yield number, ["" if cell.value is None else str(cell.value)[:_LONGEST_NAME] for cell in cells]
 
 
 def _rows(sheet: Any, width: int | None = None) -> Iterator[tuple[int, Sequence[Any]]]:
@@ -81,7 +86,7 @@ def _fields(cells: Sequence[Any], positions: Mapping[str, int]) -> dict[str, Any
             decimals = _FIXED_DECIMALS.fullmatch(cells[at].number_format)
             value = f"{value:.{len(decimals[1])}f}" if decimals else value
         if field in ("text", "title", "id", "version"):
-            value = unescape(value) if isinstance(value, str) else str(value)
+            value = unescape(value) if isinstance(value, str) and len(value) <= limits.MAX_LINE_LENGTH else str(value)
         fields[field] = value
     return fields
 

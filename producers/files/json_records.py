@@ -54,6 +54,9 @@ def _is_json_lines(lines: list[str], given: Mapping[str, str]) -> bool:
     if len(lines) == 1:
         value = _parse_leniently(lines[0])
         return isinstance(value, dict) and records_in(value, given) == [value]
+    goes_on = lines[0].startswith("{") and lines[0].endswith(",") and lines[1].endswith((",", "]}"))
+    if goes_on and isinstance(_parse_leniently(lines[0]), _Fault):
+        return False  # a wrapper, with its first record on the same line
     return lines[0].startswith("{") or 2 * len(objects) >= len(lines)
 
 

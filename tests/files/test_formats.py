@@ -56,6 +56,7 @@ SAVED = {
     "indented json": json.dumps(RECORDS, indent=2),
     "json with a record a line": "[\n" + ",\n".join(map(json.dumps, RECORDS)) + "\n]",
     "wrapped json": json.dumps({"data": RECORDS, "nextPaginationToken": None}),
+    "wrapped json with a record a line": '{"data": [' + ",\n".join(map(json.dumps, RECORDS)) + "]}",
     "twice wrapped json": json.dumps({"reviews": {"list": RECORDS}}, indent=1),
     "jq's output": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "pandas' json": json.dumps({name: dict(enumerate(row[name] for row in RECORDS)) for name in NAMES}),

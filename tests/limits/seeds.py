@@ -29,20 +29,21 @@ def workbook_with(parts):
     return saved.getvalue()
 
 
-def workbook_with_texts(blocks):
+def workbook_with_texts(blocks, rows=()):
     """The shared texts, which a workbook's cells refer to by number."""
     kind = b"application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
     listed = b'<Override PartName="/xl/texts.xml" ContentType="%s"/></Types>' % kind
     manifest = re.sub(rb"<Override[^>]*sharedStrings[^>]*>", b"", PARTS["[Content_Types].xml"])
     texts = [b"<sst %s>" % NAMESPACE, *blocks, b"</sst>"]
-    return workbook_with({"[Content_Types].xml": [manifest.replace(b"</Types>", listed)], "xl/texts.xml": texts})
+    parts = {"[Content_Types].xml": [manifest.replace(b"</Types>", listed)], "xl/texts.xml": texts}
+    return workbook_with_rows(rows, parts=parts)
 
 
-def workbook_with_rows(blocks, prologue=b""):
+def workbook_with_rows(blocks, prologue=b"", parts=None):
     """Under the header `text`."""
     header = b'<dimension ref="A1"/><sheetData><row><c t="inlineStr"><is><t>text</t></is></c></row>'
     sheet = [prologue, b"<worksheet %s>" % NAMESPACE, header, *blocks, b"</sheetData></worksheet>"]
-    return workbook_with({SHEET_PART: sheet})
+    return workbook_with({SHEET_PART: sheet} | (parts or {}))
 
 
 def _parquet(**columns):

@@ -16,19 +16,23 @@ PAST = {
     "aliases expand to more than the limit of 500,000 values": DOUBLINGS,
     "limit of 50,000,000 characters": f"a: &a {'x' * 20_000}\nb: &b [{'*a, ' * 500}]\nc: [{'*b, ' * 500}]",
     "the limit is 50 levels": "[" * 1_000_000,
-    "limit of 10,000 items": f"apps: [&a {{name: a, features: f.yaml}}, {'*a, ' * MAX_APPS}]",
 }
 
 
-def check(tmp_path, config, features=(LOGIN,)):
-    (tmp_path / "f.yaml").write_text(json.dumps(features))
+@pytest.mark.parametrize("message", PAST)
+def test_yaml_past_a_limit_is_refused(tmp_path, message):
+    (path := tmp_path / "features.yaml").write_text(PAST[message])
+    assert message in capped("score", "-", "--features", path, input="text\nSlow\n", expect=2).stderr
+
+
+def check(tmp_path, config):
     (tmp_path / "config.yaml").write_text(config)
     return capped("check", tmp_path / "config.yaml", expect=2).stderr
 
 
-@pytest.mark.parametrize("message", PAST)
-def test_a_config_past_a_limit_is_refused(tmp_path, message):
-    assert message in check(tmp_path, PAST[message])
+def test_too_many_apps_are_refused(tmp_path):
+    (tmp_path / "f.yaml").write_text(json.dumps([LOGIN | {"name": str(number)} for number in range(50)]))
+    assert "limit of 10,000 items" in check(tmp_path, f"apps: [&a {{name: a, features: f.yaml}}, {'*a, ' * MAX_APPS}]")
 
 
 def test_a_label_set_past_a_limit_is_refused(tmp_path):

@@ -58,6 +58,12 @@ PAST = {
         "1,000,000 XML elements",
     ),
     "11 million texts": (lambda: workbook_with_texts(mebibytes(100, b"<si></si>")), "10,000,000 different texts"),
+    "one text in every cell, to 100 GB": (
+        lambda: workbook_with_texts(
+            [b"<si><t>", *mebibytes(10, b"a"), b"</t></si>"], [b'<row><c t="s"><v>0</v></c></row>'] * 10_000
+        ),
+        "limit of 8,192 MiB",
+    ),
     "XML entities": (lambda: workbook_with_rows([], b'<!DOCTYPE a [<!ENTITY a "a">]>'), "declares XML entities"),
     "a row far below the last": (lambda: workbook_with_rows([b'<row r="2000000000"/>']), "1,048,576 rows"),
     "a Parquet page of 140 MB": (lambda: parquet(["a" * 130 * MIB], use_dictionary=False), "200 times its size"),
