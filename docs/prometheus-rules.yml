@@ -28,7 +28,7 @@ groups:
         annotations:
           summary: "Reviews of {{ $labels.app }} are waiting, and none was scored in 30 minutes"
       - alert: GripewatchQueueBacksUp
-        expr: gripewatch_queue_depth{queue=~"alerting|delivery"} > 100
+        expr: gripewatch_queue_depth{queue=~"dispatch|alerting|delivery"} > 0
         for: 10m
         labels: {severity: warning}
         annotations:

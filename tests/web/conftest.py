@@ -49,7 +49,7 @@ def site(database):
 
 
 @pytest.fixture
-def site_page(visitor, site):
-    """Signed in to that."""
+def site_page(site, visitor):
+    """Signed in to that. The tab closes first, or a page that polls would find its server gone."""
     visitor.goto(f"{site}/sign-in")
     return sign_in(visitor)

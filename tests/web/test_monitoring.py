@@ -55,7 +55,7 @@ def test_the_metrics_follow_reviews_through_the_queue(database):
     assert metric("scoring_lag_seconds", queue="live") == pytest.approx(1200, abs=60)
     assert metric("scoring_lag_seconds", queue="backfill") < 60
     assert metric("source_age_seconds", source="pushed") == pytest.approx(3600, abs=60)
-    assert (metric("waiting"), metric("scorings_total"), metric("queue_depth", queue="alerting")) == (3, 0, 2)
+    assert (metric("waiting"), metric("scorings_total"), metric("queue_depth", queue="dispatch")) == (3, 0, 1)
     score_all()
     assert (metric("waiting"), metric("scorings_total"), metric("scoring_lag_seconds", queue="live")) == (0, 3, 0)
     configure(features=[{"name": "speed", "definition": "slow screens"}])

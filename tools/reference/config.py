@@ -18,7 +18,13 @@ _BOUNDS = {
     "maxLength": "up to {:,} characters",
     "maxItems": "up to {:,}",
 }
-_WORDS = {"string": "text", "integer": "whole number", "boolean": "`true` or `false`"}
+_WORDS = {
+    "string": "text",
+    "number": "number",
+    "object": "mapping",
+    "integer": "whole number",
+    "boolean": "`true` or `false`",
+}
 
 
 def page() -> Iterator[str]:
@@ -59,11 +65,9 @@ def _kind(schema: Schema, known: Schema) -> str:
         return _kind(known[name], known)
     if "const" in schema or "enum" in schema:
         return codes(schema.get("enum") or [schema["const"]])
-    if schema["type"] == "array":
-        kind = f"list of {_kind(schema['items'], known)}"
-    else:
-        kind = "mapping" if schema["type"] == "object" else _WORDS.get(schema["type"], schema["type"])
-    return ", ".join([kind, *(words.format(schema[bound]) for bound, words in _BOUNDS.items() if bound in schema)])
+    kind = f"list of {_kind(schema['items'], known)}" if schema["type"] == "array" else _WORDS[schema["type"]]
+    bounds = " ".join(words.format(schema[bound]) for bound, words in _BOUNDS.items() if bound in schema)
+    return f"{kind} ({bounds})" if bounds else kind
 
 
 def _default(schema: Schema, is_required: bool) -> str:
