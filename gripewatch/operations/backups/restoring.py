@@ -41,6 +41,9 @@ def restore(
     archive: ZipFile, manifest: Manifest, replace: bool = False, progress: Callable[[float], None] = lambda _: None
 ) -> int:
     """Gives the number of notices that have yet to be sent."""
+    if not replace:
+        with any_revision(), transaction() as session:
+            _refuse_holdings(session)  # early, so that a mistake holds up no worker
     try:
         with any_revision(), transaction() as session:
             prepare(session)
@@ -72,13 +75,18 @@ def _holdings(session: Session) -> str | None:
     return " and ".join(held) or None
 
 
+def _refuse_holdings(session: Session) -> None:
+    if held := _holdings(session):
+        raise BadInputError(f"the database already holds {held}; add --replace to put the backup in its place")
+
+
 def _clear(session: Session, manifest: Manifest, replace: bool) -> tuple[Told | None, dict[str, dict[str, int]]]:
     """Gives what must outlast it: what people have been told, and the ids that a running worker may still hold."""
     if stored_revision(session) is None:
         return None, {}
     _lock_out_workers(session, ["alembic_version", *stored_tables(session)])
-    if not replace and (held := _holdings(session)):
-        raise BadInputError(f"the database already holds {held}; add --replace to put the backup in its place")
+    if not replace:
+        _refuse_holdings(session)
     upgrade_in(session)
     tables = list(stored_tables(session))
     kept = Told(session, manifest.made_at), {name: last_ids(session, name) for name in tables}

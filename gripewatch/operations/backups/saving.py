@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from gripewatch.operations.backups.archive import FORMAT, MANIFEST, Manifest, SavedTable, new_archive
 from gripewatch.operations.backups.catalog import COPIED_AT_ONCE, copy, last_ids, prepare, stored_tables
 from migrations.upgrade import stored_revision
-from models.database import transaction
+from models.database import Lock, lock, transaction
 from models.errors import GripewatchError
 from models.revision import any_revision
 
@@ -23,10 +23,12 @@ def back_up(path: Path, progress: Callable[[float], None] = lambda _: None) -> M
     with any_revision(), transaction() as session:
         session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
         prepare(session)
-        if (revision := stored_revision(session)) is None:
-            raise GripewatchError("the database is not set up, so there is nothing to back up")
-        tables = stored_tables(session)
-        session.execute(text(f"LOCK {', '.join(tables)} IN ACCESS SHARE MODE"))  # keeps only migrations out
+        with transaction() as brief:
+            lock(brief, Lock.MIGRATION)  # a table that is rewritten after the snapshot would look empty
+            if (revision := stored_revision(session)) is None:
+                raise GripewatchError("the database is not set up, so there is nothing to back up")
+            tables = stored_tables(session)
+            session.execute(text(f"LOCK {', '.join(tables)} IN ACCESS SHARE MODE"))
         made_at = session.execute(select(func.now())).scalar_one()
         manifest = Manifest(format=FORMAT, revision=revision, made_by=version("gripewatch"), made_at=made_at, tables=[])
         sizes = {name: session.scalar(select(func.pg_table_size(name))) or 1 for name in tables}
