@@ -68,6 +68,7 @@ def health() -> Health:
                 else dict.fromkeys(_SCORED_IN, 0.0)
             }
             for each in current["apps"]
+            if each["name"] in ids  # else it has just been deleted
         ]
         channels, flower_url = channel_health(session, apps, now), Address.FLOWER.recorded(session)
     return Health(current["ready"], current["missing"], _queue_depths(), detailed, channels, flower_url)

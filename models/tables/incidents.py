@@ -94,6 +94,7 @@ class Delivery(Base):
     __table_args__ = (
         Index("deliveries_by_subject", "subject_id", "channel", "id"),
         Index("deliveries_by_app", "app_id"),
+        Index("deliveries_by_sending", "channel", "sent_at"),
         Index("deliveries_unsent", "channel", "id", postgresql_where=text("state <> 'sent'")),
     )
 
