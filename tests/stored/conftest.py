@@ -23,7 +23,7 @@ from models.tables.incidents import Delivery, StoredIncident
 from models.tables.polls import Quota
 from models.tables.scores import StoredComplaint
 from tests.pipeline import HOOK, ago, push, rows, run
-from tests.stored.support import EARLIER_SECRET, SECRET, burst, new_database, settle, using
+from tests.stored.support import EARLIER_SECRET, SECRET, administer, burst, new_database, settle, using
 from workers.alerting.watch import watch_app
 from workers.backtests import run_backtest
 from workers.insight.jobs import wake_insight
@@ -69,15 +69,17 @@ def _live_in():
 
 @pytest.fixture(scope="session")
 def _template(servers):
-    with patch.dict(os.environ, GRIPEWATCH_HOME=str(servers.home)), using(url := new_database(servers)):
+    administer(servers.database_url(), "CREATE DATABASE lived_in")
+    url = servers.database_url().replace("/postgres?", "/lived_in?")
+    with patch.dict(os.environ, GRIPEWATCH_HOME=str(servers.home)), using(url):
         upgrade()
         _live_in()
-    return url.partition("@/")[2].partition("?")[0]
+    return "lived_in"
 
 
 @pytest.fixture
 def lived_in(servers, _template, monkeypatch):
     """Points this process at a copy of its own."""
     monkeypatch.setenv("GRIPEWATCH_HOME", str(servers.home))
-    with using(new_database(servers, _template)) as url:
+    with new_database(servers, _template) as url:
         yield url

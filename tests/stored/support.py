@@ -46,11 +46,14 @@ def using(url):
             engine().dispose()
 
 
+@contextmanager
 def new_database(servers, template="template0"):
-    """Its URL."""
+    """Points this process at it, and gives its URL."""
     name = f"test_{uuid4().hex}"
     administer(servers.database_url(), f"CREATE DATABASE {name} TEMPLATE {template}")
-    return servers.database_url().replace("/postgres?", f"/{name}?")
+    with using(servers.database_url().replace("/postgres?", f"/{name}?")) as url:
+        yield url
+    administer(servers.database_url(), f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def sql(statement):

@@ -72,7 +72,7 @@ def test_everything_comes_back_and_work_goes_on_without_a_second_page(lived_in, 
     before, told = everything(), notice_types()
     back_up(tmp_path / "backup")
     assert stat.S_IMODE((tmp_path / "backup").stat().st_mode) == 0o600
-    with using(new_database(servers)):
+    with new_database(servers):
         assert restore_file(tmp_path / "backup") == 0
         assert everything() == before
         burst(1)
@@ -85,7 +85,7 @@ def test_a_backup_is_one_moment_while_reviews_arrive(lived_in, servers, tmp_path
     before, arrivals = contents(), iter(range(1, 1000))
     back_up(tmp_path / "backup", lambda _: burst(next(arrivals)))  # after each table
     assert contents() != before
-    with using(new_database(servers)):
+    with new_database(servers):
         restore_file(tmp_path / "backup")
         assert contents() == before
 
@@ -114,7 +114,7 @@ def test_to_an_older_postgres_as_a_plain_user_and_back(backup, servers, tmp_path
             restore_file(backup, replace)
             assert everything() == before
         back_up(backup)
-    with using(new_database(servers)):
+    with new_database(servers):
         restore_file(backup)
         assert everything() == before
 
@@ -141,7 +141,7 @@ def test_data_is_replaced_only_when_asked_and_a_users_own_table_stays(backup, se
         command("restore", backup, "--replace")
     command("restore", backup, "--replace", "--yes")
     assert contents() == before
-    with using(new_database(servers)):
+    with new_database(servers):
         upgrade()
         restore_file(backup)
 
@@ -168,7 +168,7 @@ def test_what_was_told_since_the_backup_is_not_told_again(lived_in, tmp_path):
 
 
 def test_a_backup_of_the_first_format_restores(servers):
-    with using(new_database(servers)):
+    with new_database(servers):
         restore_file(FIRST_BACKUP)
         assert [(app["name"], app["reviews"], app["scored"]) for app in app_statuses()] == [("wallet", 30, 30)]
         assert search_reviews("wallet", ReviewFilter(q="crashes"), 5).reviews

@@ -35,12 +35,12 @@ TRIGGERS = {
 
 
 def test_the_migrations_give_the_declared_schema(servers):
-    with using(new_database(servers)):
+    with new_database(servers):
         upgrade()
         migrated = schema()
         with transaction() as session:
             assert stored_revision(session) == REVISIONS[-1]
-    with using(new_database(servers)):
+    with new_database(servers):
         with transaction() as session:
             declared_schema().create_all(session.connection())
         declared = schema()
@@ -53,7 +53,7 @@ def test_the_migrations_give_the_declared_schema(servers):
 def test_rows_of_each_earlier_revision_upgrade_whole_and_so_does_their_backup(lived_in, servers, tmp_path, revision):
     statuses, found = app_statuses(), search_reviews("wallet", ReviewFilter(q="zebulon"), 5).reviews
     ids = sequences()
-    with using(new_database(servers)):
+    with new_database(servers):
         upgrade(revision)
         with any_revision(), transaction() as session:
             tables = stored_tables(session)
@@ -77,7 +77,7 @@ def test_rows_of_each_earlier_revision_upgrade_whole_and_so_does_their_backup(li
         assert [each | {"sources": []} for each in app_statuses()] == [each | {"sources": []} for each in statuses]
         again = search_reviews("wallet", ReviewFilter(q="zebulon"), 5).reviews
         assert [each.text for each in again] == [each.text for each in found] != []
-    with using(new_database(servers)):
+    with new_database(servers):
         restore_file(tmp_path / "backup")
         restored = contents()
     for derived in "totals", "uncounted_days":  # their ids follow the order of a scan
