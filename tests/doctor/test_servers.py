@@ -35,13 +35,15 @@ def postgres(tmp_path_factory):
         administer(server, "CREATE USER guest PASSWORD 'guest'; CREATE USER busy PASSWORD 'busy' CONNECTION LIMIT 0")
         for database in "team OWNER team", "empty", "latin ENCODING LATIN1 TEMPLATE template0":
             administer(server, f"CREATE DATABASE {database}")
+        server.team_url = f"postgresql://team:p@ss%20word@{host}/team"
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("DATABASE_URL", server.database_url().replace("gripewatch", "team:p@ss%20word")[:-8] + "team")
+            patch.setenv("DATABASE_URL", server.team_url)
             upgrade()
-            yield server
+        yield server
 
 
-def test_a_sound_database(postgres):
+def test_a_sound_database(postgres, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", postgres.team_url)
     assert [each.subject for each in postgres_checks() if each.verdict == "ok"] == ["DATABASE_URL", "clock", "schema"]
     assert troubles(postgres_checks()) == []
 
@@ -85,6 +87,7 @@ def test_an_older_and_a_newer_schema(postgres, monkeypatch):
 
 
 def test_an_old_server_and_a_wrong_clock(postgres, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", postgres.team_url)
     monkeypatch.setattr(examined, "OLDEST_POSTGRES", 99)
     assert_named(troubles(postgres_checks()), "failed", "too old")
     for shift, words in (60, "60 s ahead of"), (-3600, "3,600 s behind"):
