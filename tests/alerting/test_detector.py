@@ -242,6 +242,22 @@ def test_judging_as_reviews_arrive_agrees_with_replay(seed, step_hours):
     ]
 
 
+@pytest.mark.parametrize("hours", [0.01, 2, 20])
+def test_one_spike_is_one_incident_in_whatever_order_its_reviews_arrive(hours):
+    for seed in range(30):
+        chance, stream, known = np.random.default_rng(seed), steady(days=10), []
+        times = day(10) + chance.uniform(0, hours * HOUR, 24).astype(int)
+        arrivals = np.sort(times)[::-1] if seed % 3 == 0 else times
+        for part in np.split(arrivals, np.sort(chance.choice(range(1, 24), 3, replace=False))):
+            for at in part:
+                stream.add(at, ["login"])
+            known = advance(stream.history(), known, part.min() - 1, day(10) + int(hours * HOUR), 0.5)
+        assert len(known) == 1, (seed, [each.spikes for each in known])
+        told = incident_facts(stream.history(), known[0], known, day(12), lambda ids, feature: {})
+        assert told["features"] == ["login"]
+        assert told["observed"] >= 15
+
+
 def test_false_pages_stay_within_the_budget():
     histories = (ordinary_stream([7, seed], days=360, per_day=30, features=20).history() for seed in range(4))
     assert sum(len(advance(history, [], 0, day(360), 0.5)) for history in histories) <= 0.5 * 48

@@ -56,7 +56,9 @@ def advance(
         series = _series(history, feature, [*known_spikes, *found])
         found += follow(series, earlier, since, now, false_pages_per_month)
     for spike in sorted(found, key=lambda each: (each.found_at, each.feature in CATCH_ALLS)):
-        if home := next((each for each in reversed(joinable) if _belongs(history, spike, each)), None):
+        if home := next((each for each in known if any(map(spike.leads_into, each.spikes))), None):
+            home.spikes.append(spike)
+        elif home := next((each for each in reversed(joinable) if _belongs(history, spike, each)), None):
             spike.closed_at = home.closed_at and max(home.closed_at, spike.found_at)
             home.spikes.append(spike)
         elif home := next((each for each in reversed(known) if _has_moved(history, spike, each)), None):
@@ -165,8 +167,11 @@ def _belongs(history: History, spike: Spike, incident: Incident) -> bool:
     named_by = min(incident.found_at + _NAMING_SECONDS, incident.closed_at or FOREVER)
     if incident.spikes[0].feature in CATCH_ALLS and spike.onset <= named_by:
         return True
+    if spike.feature in CATCH_ALLS:
+        # It was judged without the complaints of the spikes found before it. Late reviews can put it before one.
+        going_on = [each for each in going_on if each.found_at > spike.found_at]
     named = [each.feature for each in going_on if each.feature != ALL_COMPLAINTS and each.feature in history.features]
-    if not named or spike.feature in CATCH_ALLS:
+    if not named:
         return False
     mine = complaints_in(Series(history, spike.feature), spike, spike.found_at).review
     theirs = np.concatenate([history.complaints[feature].review for feature in named])

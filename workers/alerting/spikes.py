@@ -40,6 +40,11 @@ class Spike:
     def end(self) -> int:
         return FOREVER if self.ended_at is None else self.ended_at
 
+    def leads_into(self, other: "Spike") -> bool:
+        """Whether it is only the other's beginning, found later because the newest reviews arrived first."""
+        is_unbroken = self.ending == Ending.OVERTAKEN and self.ended_at == other.onset
+        return is_unbroken and self.feature == other.feature and self.onset < other.onset
+
 
 def baseline_after(spikes: Sequence[Spike]) -> Baseline:
     """Past spikes are left out, but for one that became the new normal: then all before it is."""
