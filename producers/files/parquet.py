@@ -56,13 +56,14 @@ def _batches(file: Any, names: list[str], batch_rows: list[int]) -> Iterator[Any
 
 
 def _measure(content: Content, file: Any, names: list[str]) -> list[int]:
-    """How many rows of each row group fit a batch. Only the columns that are read count towards the limits."""
-    metadata = file.metadata
+    """How many rows of each row group fit a batch."""
+    groups = range(file.metadata.num_row_groups)
+    limits.check_packing(content.size, sum(max(file.metadata.row_group(group).total_byte_size, 0) for group in groups))
     leaves = [at for at, path in enumerate(file.reader.column_paths) if len(path) == 1 and path[0] in names]
-    groups = [[metadata.row_group(group).column(at) for at in leaves] for group in range(metadata.num_row_groups)]
-    limits.check_packing(content.size, sum(chunk.total_uncompressed_size for chunks in groups for chunk in chunks))
-    as_dictionaries = _open(content, metadata=metadata, read_dictionary=names)
-    widths = [sum(_widest(as_dictionaries, group, chunk) for chunk in chunks) for group, chunks in enumerate(groups)]
+    as_dictionaries = _open(content, metadata=file.metadata, read_dictionary=names)
+    widths = [
+        sum(_widest(as_dictionaries, group, chunk) for chunk in _chunks(file, group, names, leaves)) for group in groups
+    ]
     batch_rows = [min(max(_BATCH_BYTES // max(width, 1), 1), _BATCH_ROWS) for width in widths]
     # The footer counts a repeated value once, so the size of the rows is known only by decoding them.
     unpacked = 0
@@ -70,6 +71,13 @@ def _measure(content: Content, file: Any, names: list[str]) -> list[int]:
         unpacked += batch.get_total_buffer_size()
         limits.check_size(unpacked, limits.MAX_FILE_BYTES)
     return batch_rows
+
+
+def _chunks(file: Any, group: int, names: list[str], leaves: list[int]) -> list[Any]:
+    # pyarrow aborts the process when asked for a damaged chunk's details, but raises when asked for its first row.
+    if next(file.iter_batches(1, [group], names, use_threads=False), None) is None:
+        return []
+    return [file.metadata.row_group(group).column(at) for at in leaves]
 
 
 def _widest(as_dictionaries: Any, group: int, chunk: Any) -> int:
@@ -108,6 +116,6 @@ def _values(field: str, column: Any) -> list[Any]:
 def _damage_reported() -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
+    except (pa.ArrowException, OSError, ValueError, OverflowError, LookupError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise UnreadableFileError(f"is a Parquet file that is damaged or cut short ({cause})") from None

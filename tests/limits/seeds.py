@@ -8,6 +8,8 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from tests.files.samples import NAMES, as_workbook
 from tests.files.test_formats import TYPED_ROWS
@@ -51,7 +53,13 @@ def _parquet(**columns):
     return saved.getvalue()
 
 
+def _parquet_by_arrow(**columns):
+    pq.write_table(pa.table(columns), saved := io.BytesIO(), store_schema=False)
+    return saved.getvalue()
+
+
 PARQUET = [
+    _parquet_by_arrow(text=["Slow", None], score=[1, 2]),
     _parquet(text=["Slow", "Slow", None], at=[datetime(2025, 3, 4, 8, tzinfo=UTC)] * 3, score=[1.0, 2.0, None]),
     _parquet(text=[b"Slow"], date=[date(2025, 3, 4)], time=[time(8)], version=[Decimal("1.10")], id=[[1]]),
 ]

@@ -11,7 +11,7 @@ import pytest
 from producers.files import limits
 from producers.files.limits import MIB
 from tests.limits.capped import capped
-from tests.limits.seeds import NAMESPACE, workbook_with, workbook_with_rows, workbook_with_texts
+from tests.limits.seeds import NAMESPACE, PARQUET, workbook_with, workbook_with_rows, workbook_with_texts
 
 
 def mebibytes(count, of):
@@ -80,6 +80,15 @@ def dry_run(tmp_path, content, expect):
 def test_a_file_past_a_limit_is_refused(tmp_path, case):
     content, message = PAST[case]
     assert message in dry_run(tmp_path, content(), expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("sound", "damaged"),
+    [(b"\x15\x0c%\x02", b"\x15\x00%\x02"), (b"\x19\x18\x04text", b"\x19\x18\x04next")],
+    ids=["the column's type", "the chunk's name"],
+)
+def test_a_parquet_footer_that_contradicts_itself_is_damage(tmp_path, sound, damaged):
+    assert "is damaged" in dry_run(tmp_path, PARQUET[0].replace(sound, damaged), expect=2).stderr
 
 
 def test_a_review_past_a_limit_costs_only_itself(tmp_path):
