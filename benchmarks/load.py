@@ -83,6 +83,7 @@ def backfill(stack, client, chance, rows, minutes):
             print(f"the import took {due - start:.0f} s", flush=True)
             imports.append(subprocess.Popen([PROGRAM, "import", "neighbour", small]))
         app, review = ("big", "other")[turn % 2], ordinary_review(chance, ago())
+        review["text"] += f" No. {turn}"  # or it may be taken for one of the file's
         sent[review["id"]] = app, due  # from when it should have been sent, so that a slow answer hides nothing
         client.post(f"/api/v1/apps/{app}/reviews", json=[review]).raise_for_status()
     assert [each.wait() for each in imports] == [0, 0]
