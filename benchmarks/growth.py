@@ -6,6 +6,7 @@ The app gets 1,000 reviews a day at both sizes, so only its history differs. It 
 Commands that read a file and no database are left out.
 """
 
+import json
 import random
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from sqlalchemy import text
 from benchmarks import pages
 from benchmarks.importing import write_export
 from benchmarks.scratch import scratch_servers, sql
+from gripewatch.demo.receiver import Receiver
 from gripewatch.demo.reviews import ordinary_review
 from models.database import transaction
 from models.records import ScorerChoice
@@ -119,7 +121,7 @@ def requests(client):
     yield timed("POST", "/apps/big/labels/discoveries", 1)
 
 
-def commands(folder):
+def commands(folder, channel):
     def timed(line, repeats=3):
         def run():
             done = subprocess.run([PROGRAM, *line.split()], cwd=folder, capture_output=True, text=True)
@@ -128,7 +130,7 @@ def commands(folder):
         return f"gripewatch {line}", seconds(run, repeats)
 
     def write_config(features):
-        config = {"apps": [{"name": "big", "features": features, "channels": ["oncall"]}], "channels": [HOOK]}
+        config = {"apps": [{"name": "big", "features": features, "channels": ["oncall"]}], "channels": [channel]}
         (folder / "config.yaml").write_text(yaml.safe_dump(config))
 
     incident, review = sql("SELECT id FROM incidents")[0][0], sql("SELECT max(id) FROM reviews")[0][0]
@@ -157,14 +159,16 @@ def commands(folder):
 
 
 def measure(total):
-    with scratch_servers() as folder:
+    with scratch_servers() as folder, Receiver() as receiver:
         pages.fill(total, total // A_DAY)
+        channel = HOOK | {"url": receiver.url}
+        change("UPDATE channels SET settings = settings || :url", url=json.dumps({"url": receiver.url}))
         store_readings()
         size = sql("SELECT pg_database_size(current_database())")[0][0]
         print(f"{total:,} reviews take {size / 2**20:,.0f} MB", flush=True)
         with serving() as url, httpx.Client(base_url=url, timeout=600) as client:
             client.headers["Authorization"] = f"Bearer {TOKEN}"
-            return [*tasks(), *requests(client), *commands(folder)]
+            return [*tasks(), *requests(client), *commands(folder, channel)]
 
 
 if __name__ == "__main__":
