@@ -1,5 +1,6 @@
 """The plain values that the stages hand to each other."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,6 +10,7 @@ DEFAULT_FALSE_PAGES_PER_MONTH = 0.5
 FEWEST_DAYS_KEPT = 64  # how far back the detector reads
 MOST_DAYS_KEPT = 36_500
 LIVE_AGE = timedelta(hours=72)  # a younger review is scored first, and can page
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")  # Postgres and tokenizers refuse a NUL, and half a surrogate pair
 
 # The detector watches these two beside an app's own features.
 NO_FEATURE = "(no feature)"

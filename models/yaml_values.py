@@ -1,6 +1,5 @@
 """From YAML's nodes to lists, mappings and text, within limits that aliases cannot get round."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,12 @@ import yaml
 
 from models.errors import BadInputError
 from models.normal_form import normalized
+from models.records import UNSTORABLE
 
 MAX_VALUES = 500_000  # these three with aliases expanded
 MAX_CHARACTERS = 50_000_000
 MAX_DEPTH = 50
 TOO_DEEP = f"nested too deeply; the limit is {MAX_DEPTH} levels"
-_NO_CHARACTER = re.compile("[\x00\ud800-\udfff]")
 
 
 def check_size(path: Path, content: bytes) -> None:
@@ -61,7 +60,7 @@ class _Builder:
                 f"{self.path}: its aliases expand to more than the limit of {MAX_CHARACTERS:,} characters"
             )
         if node not in self._texts:
-            if _NO_CHARACTER.search(node.value):
+            if UNSTORABLE.search(node.value):
                 raise self._fault(node, "holds an escape that is no character")
             self._texts[node] = normalized("NFC", node.value)
         return self._texts[node]

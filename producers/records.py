@@ -1,6 +1,5 @@
 """The rules for a review record, the same for a request, a file and a store."""
 
-import re
 import reprlib
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -8,14 +7,13 @@ from typing import Any
 
 from models.errors import FieldError
 from models.normal_form import normalized
-from models.records import Review
+from models.records import UNSTORABLE, Review
 
 MAX_TEXT_LENGTH = 250_000
 MAX_NAME_LENGTH = 500
 EARLIEST_YEAR = 1971  # the Unix epoch is how exports spell "unknown"
 LATEST_YEAR = 9000
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _WIDEST_OFFSET = timedelta(hours=15)  # no place is further out, and Postgres refuses 16
 _LONGEST_DATE = len("2026-01-31")
 
@@ -63,7 +61,7 @@ def storable(text: str) -> str:
     """Postgres refuses NUL and lone surrogates."""
     if text.isascii() and "\x00" not in text:
         return text
-    return _UNSTORABLE.sub(lambda found: "" if found[0] == "\x00" else "\ufffd", text)
+    return UNSTORABLE.sub(lambda found: "" if found[0] == "\x00" else "\ufffd", text)
 
 
 def _text(fields: Mapping[str, Any]) -> str:

@@ -10,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Message, Receive
 
 from models.errors import FieldError, NotFoundError
+from models.records import UNSTORABLE
 from producers.json_size import TOO_DEEP, excess_in
 
 MAX_BODY_BYTES = 32_000_000
@@ -17,7 +18,6 @@ MAX_UPLOAD_BYTES = 200_000_000
 MAX_STRANGERS_BYTES = 20_000
 MAX_INTAKE_VALUES = 3_000_000
 MAX_OTHER_VALUES = 50_000
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UPLOAD = re.compile("/api/v1/apps(/[^/]+/imports)?")
 
 
@@ -63,7 +63,7 @@ def bounded(request: Request, receive: Receive, limit: BodyLimit) -> Receive:
 
 async def check_text(request: Request) -> None:
     """A route that reads its own body, as intake does, answers for that body itself."""
-    if _UNSTORABLE.search(request.scope["path"]):
+    if UNSTORABLE.search(request.scope["path"]):
         raise NotFoundError("nothing has a NUL character in its name")
     given: list[tuple[str, Any]] = [*request.query_params.multi_items()]
     kind = request.headers.get("Content-Type", "")
@@ -73,7 +73,7 @@ async def check_text(request: Request) -> None:
         body = await request.json()
         given += body.items() if isinstance(body, dict) else [("body", body)]
     for field, value in given:
-        if any(_UNSTORABLE.search(text) for text in _texts([field, value])):
+        if any(UNSTORABLE.search(text) for text in _texts([field, value])):
             raise FieldError(field, "holds a NUL character, or half of a surrogate pair")
 
 

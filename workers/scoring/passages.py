@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from models.records import UNSTORABLE
+
 Span = tuple[int, int]
 
 # The stores allow at most 8,000 characters. Beyond these limits, the start and the end are read.
@@ -30,12 +32,11 @@ _PRAISE = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 # The best places to cut a long passage come first.
 _PAUSES = [re.compile(rf"(?s).*{mark}") for mark in (r"(?:\n|[.!?…؟।]\s|[。！？])", r"[.!?,;，、]", r"\s")]
-_UNREADABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """The text, at the same length, without the characters that tokenizers refuse."""
-    return _UNREADABLE.sub(" ", text)
+    return UNSTORABLE.sub(" ", text)
 
 
 def split_passages(text: str) -> list[Span]:
