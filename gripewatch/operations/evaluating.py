@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from models.errors import BadInputError, FieldError
 from models.normal_form import normalized
 from models.records import Feature, Review
+from producers.files import limits
 from producers.files.content import is_garbled, open_content
 from producers.files.limits import UnreadableFileError
 from producers.records import review_from, shown
@@ -46,7 +47,12 @@ def read_labelled(path: Path, truth_path: Path | None, features: Sequence[Featur
 def _lines(path: Path) -> Iterator[str]:
     try:
         with open_content(path, None) as content:
-            for line in content.lines():
+            limits.check_size(content.size, limits.MAX_LABELLED_BYTES, "use a sample")
+            for number, line in enumerate(content.lines(), 1):
+                if number > limits.MAX_LABELLED_LINES:
+                    raise UnreadableFileError(
+                        f"has more than the limit of {limits.MAX_LABELLED_LINES:,} lines; use a sample"
+                    )
                 if is_garbled(line):
                     raise UnreadableFileError("is not Unicode text")
                 yield line

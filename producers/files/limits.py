@@ -13,6 +13,8 @@ MAX_LINE_LENGTH = 4 * MIB  # characters, in a line, a CSV row of several lines, 
 MAX_COLUMNS = 16_384  # Excel's own limit
 MAX_SHEET_ROWS = 1_048_576  # Excel's own limit
 MAX_PARQUET_ROWS = 100_000_000
+MAX_LABELLED_BYTES = 64 * MIB  # unpacked; a labelled file is held in memory
+MAX_LABELLED_LINES = 200_000
 
 # Reviews pack about 4 to 1, and repetitive test data about 50 to 1.
 MAX_PACKING_RATIO = 200

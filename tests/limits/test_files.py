@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from gripewatch.operations.evaluating import read_labelled
+from models.errors import BadInputError
 from producers.files import limits
 from producers.files.limits import MIB
 from tests.limits.capped import capped
@@ -122,7 +124,18 @@ def test_a_file_past_the_largest_size_is_not_read(tmp_path):
     assert "limit of 8,192 MiB" in capped("import", "wallet", path, "--dry-run", expect=2).stderr
 
 
-def test_a_labelled_file_has_the_same_limits(tmp_path):
-    (path := tmp_path / "labelled.jsonl").write_bytes(gzipped(b"", b"a", 100))
+def test_a_labelled_file_has_the_same_limit_on_a_line(tmp_path):
+    (path := tmp_path / "labelled.jsonl").write_bytes(gzipped(b"", b"a", 60))
     (features := tmp_path / "features.yaml").write_text("- {name: login, definition: signing in}")
     assert "line 1 is longer than the limit" in capped("evaluate", path, "--features", features, expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("repeated", "count", "limit"),
+    [(b" " * 1023 + b"\n", 65, "64 MiB"), (b"\n", 1, "200,000 lines")],
+    ids=["size", "lines"],
+)
+def test_a_labelled_file_has_limits_of_its_own(tmp_path, repeated, count, limit):
+    (path := tmp_path / "labelled.jsonl.gz").write_bytes(gzipped(b'{"text": "a", "complaints": []}\n', repeated, count))
+    with pytest.raises(BadInputError, match=f"the limit of {limit}"):
+        read_labelled(path, None, [])

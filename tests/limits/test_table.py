@@ -43,6 +43,7 @@ ENFORCED = {
         *(files.MAX_WORKBOOK_PIECE_BYTES, files.MAX_WORKBOOK_PIECE_ELEMENTS),
     ],
     "Parquet": [files.MAX_PARQUET_ROWS],
+    "Labelled file": [files.MAX_LABELLED_BYTES, files.MAX_LABELLED_LINES],
     "Store": [client.MAX_ANSWER_BYTES, client.MAX_ANSWER_VALUES, client.MAX_ANSWER_SECONDS],
 }
 
