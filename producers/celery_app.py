@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 from enum import StrEnum
 from functools import cache
 from typing import Any
@@ -83,10 +82,12 @@ def _is_news(queue: Queue, hint: str) -> bool:
 
     A queue is first in, first out: its `n` waiting messages are the last `n` that were sent.
     """
-    sent, waiting = f"gripewatch:sent:{queue}", redis_client().llen(queue.value)
-    steps = redis_client().pipeline()
+    sent, steps = f"gripewatch:sent:{queue}", redis_client().pipeline()
+    steps.llen(queue.value)
+    steps.incr("gripewatch:hints")  # not a time, since machines' clocks differ
+    waiting, number = steps.execute()
     steps.zremrangebyrank(sent, 0, -waiting - 1)
-    steps.zadd(sent, {hint: time.time()}, nx=True)
+    steps.zadd(sent, {hint: number}, nx=True)
     return bool(steps.execute()[-1])
 
 

@@ -82,8 +82,8 @@ def frozen_and_resumed(name, run):
         time.sleep(2)
 
 
-def frozen_for_good(name, run):
-    family = run.rig.family(name)
+def frozen_for_good(name, run, members=slice(None)):
+    family = run.rig.family(name)[members]
     _once_at_work(run, name)
     _signal(family, psutil.Process.suspend)
     yield 0
@@ -157,6 +157,7 @@ FAULTS = {
     "supervisor killed": supervisor_killed,
     **{f"{name} frozen and resumed": partial(frozen_and_resumed, name) for name in ("scorer", "alerting", "delivery")},
     **{f"{name} frozen for good": partial(frozen_for_good, name) for name in ("scorer", "alerting")},
+    "scorer's child frozen for good": partial(frozen_for_good, "scorer", members=slice(1, None)),
     "scorer deaf": scorer_deaf,
     "redis emptied": redis_emptied,
     "connections cut": connections_cut,

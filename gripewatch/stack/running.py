@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
+import psutil
 from celery import signals
 from celery.exceptions import WorkerLostError
 from celery.worker import state as worker_state
@@ -107,10 +108,18 @@ def _while_consuming(sign: Callable[[], None], queues: list[Queue]) -> Callable[
         nonlocal taken
         before, taken = taken, worker_state.all_total_count[0]
         with suppress(RedisError):
-            if taken > before or worker_state.active_requests or not any(map(redis_client().llen, queues)):
+            if taken > before or _is_at_work() or not any(map(redis_client().llen, queues)):
                 sign()
 
     return sign_unless_deaf
+
+
+def _is_at_work() -> bool:
+    """A pool's process can be frozen without its parent."""
+    pids = {each.worker_pid for each in list(worker_state.active_requests)}
+    with suppress(psutil.Error):
+        return any(psutil.Process(pid).status() != psutil.STATUS_STOPPED for pid in pids)
+    return False
 
 
 def _tell_of_crash(exception: BaseException, args: list[int], **_: object) -> None:
