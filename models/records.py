@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 DEFAULT_FALSE_PAGES_PER_MONTH = 0.5
+BASELINE = 28 * 86400  # the seconds that the detector compares with
+SHORTEST_BASELINE = 2 * 86400
 FEWEST_DAYS_KEPT = 64  # how far back the detector reads
 MOST_DAYS_KEPT = 36_500
 LIVE_AGE = timedelta(hours=72)  # a younger review is scored first, and can page

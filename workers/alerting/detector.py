@@ -10,8 +10,6 @@ from models.records import CATCH_ALLS
 from workers.alerting.periods import DAY, HOUR, MONTH, Flags, Floats, Ints
 
 WINDOWS = np.array([1, 3, 12, 24, 72, 168]) * HOUR
-BASELINE = 28 * DAY
-SHORTEST_BASELINE = 2 * DAY
 
 _FEWEST_COMPLAINTS = 4
 _FEWEST_IN_CATCH_ALL = 8  # so that a spike with a feature to its name is found by that name first

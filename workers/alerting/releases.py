@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betainc, betaincinv
 
 from models.errors import BadInputError
-from workers.alerting.detector import BASELINE
+from models.records import BASELINE
 from workers.alerting.history import History, Split
 from workers.alerting.periods import Ints
 

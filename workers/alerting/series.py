@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from models.records import ALL_COMPLAINTS, NO_FEATURE
+from models.records import ALL_COMPLAINTS, BASELINE, NO_FEATURE, SHORTEST_BASELINE
 from workers.alerting import detector
-from workers.alerting.detector import BASELINE, SHORTEST_BASELINE, Counts, Evidence
+from workers.alerting.detector import Counts, Evidence
 from workers.alerting.history import History, Split
 from workers.alerting.periods import DAY, Events, Floats, Ints
 

@@ -6,13 +6,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from models.records import SourceName
+from models.records import BASELINE, SHORTEST_BASELINE, SourceName
 from models.tables.apps import label_sets_in_use
 from models.tables.reviews import Route, Source, StoredReview
 from models.tables.scores import Score, ScoreState
 from producers.intake import API_ROUTE
 from producers.polling.health import PollHealth, poll_health
-from workers.alerting.detector import BASELINE, SHORTEST_BASELINE
 
 _SHORTEST_STALE_SILENCE = timedelta(hours=12)  # longer than a night
 _MISSING_REVIEWS = 20  # a silence in which this many would be usual is no chance

@@ -9,11 +9,11 @@ from sqlalchemy import BigInteger, ColumnElement, Select, case, cast, func, sele
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from models.bulk import among
-from models.records import NO_FEATURE
+from models.records import BASELINE, NO_FEATURE
 from models.tables.apps import LabelSet
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState, StoredComplaint
-from workers.alerting.detector import BASELINE, WINDOWS
+from workers.alerting.detector import WINDOWS
 from workers.alerting.facts import Quoter
 from workers.alerting.history import ComplaintColumns, History, ReviewColumns, SourceState
 from workers.alerting.periods import DAY, FOREVER, Periods, seconds

@@ -5,12 +5,11 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, Text, and_, cast, false, func, or_, select, true
 from sqlalchemy.orm import Session
 
-from models.records import ALL_COMPLAINTS, CATCH_ALLS
+from models.records import ALL_COMPLAINTS, BASELINE, CATCH_ALLS
 from models.tables.apps import label_sets_in_use
 from models.tables.incidents import StoredIncident
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, StoredComplaint
-from workers.alerting.detector import BASELINE
 from workers.alerting.periods import moment
 from workers.alerting.spikes import Spike
 from workers.alerting.watch import known_incidents
