@@ -17,6 +17,7 @@ from workers.leases import LEASE
 
 MAX_ATTEMPTS = 5
 
+_UNSTARTED_LEASE = LEASE / 2  # no work is under way, so asking again wastes none
 _UNSTARTED_PER_APP = 2  # in each queue; a worker that starts one makes room for the next
 _BATCH_TOKENS = 24_000
 _MOST_TOKENS_COUNTED = 1000
@@ -70,7 +71,7 @@ def _lost(session: Session, queue: Queue, now: datetime) -> list[Batch]:
     lost = select(Batch).where(Batch.queue == queue, ~Batch.started, Batch.lease_until < now).order_by(Batch.id)
     expired = list(session.scalars(lost.with_for_update(skip_locked=True)))
     for batch in expired:
-        batch.lease_until = now + LEASE
+        batch.lease_until = now + _UNSTARTED_LEASE
     return expired
 
 
@@ -106,7 +107,7 @@ def _lease_one(
     mine = (Score.label_set_id == label_set.id) & free
     if not (review_ids := _next_reviews(session, label_set, mine)):
         return None
-    session.add(batch := Batch(label_set_id=label_set.id, queue=queue, lease_until=now + LEASE))
+    session.add(batch := Batch(label_set_id=label_set.id, queue=queue, lease_until=now + _UNSTARTED_LEASE))
     session.flush()
     unlocked = select(Score.review_id).where(mine, among(Score.review_id, review_ids)).with_for_update(skip_locked=True)
     taken = Score.review_id == any_(func.array(unlocked.correlate(None).scalar_subquery()))

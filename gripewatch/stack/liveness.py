@@ -12,7 +12,7 @@ from gripewatch.stack.roles import Role
 from producers.celery_app import redis_client
 
 SIGN_EVERY_SECONDS = 5
-_GOOD_FOR_SECONDS = 20
+_GOOD_FOR_SECONDS = 16
 _KEY = "gripewatch:alive"
 
 

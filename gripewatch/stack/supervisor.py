@@ -25,7 +25,7 @@ from models.settings import Settings
 
 _STOP_SECONDS = 8
 _STEADY_SECONDS = 30  # a process that lived this long is restarted at once
-_LONGEST_PAUSE_SECONDS = 15
+_LONGEST_PAUSE_SECONDS = 5
 _LARGEST_LOG_BYTES = 20_000_000
 _PR_SET_PDEATHSIG = 1
 
