@@ -12,7 +12,7 @@ from gripewatch.stack.roles import Role
 from models.settings import settings
 
 # Counted in looks and not in seconds, so that a machine that wakes from sleep is not taken for a frozen one.
-_SILENT_LOOKS = 2
+_SILENT_LOOKS = 3  # an emptied Redis has no signs either, for a look or two
 _SILENT_LOOKS_AT_START = 36
 
 
