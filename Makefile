@@ -10,9 +10,9 @@ install: .venv/installed
 demo: .venv/installed
 	$(BIN)/gripewatch demo
 
-# The two workers share their cores, where threads that spin while they wait would take each other's time.
+# Many tests wait, so three workers fit two cores. They share them, where threads that spin while they wait would take each other's time.
 test: .venv/installed-dev
-	OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
+	OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

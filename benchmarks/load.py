@@ -80,7 +80,7 @@ def backfill(stack, client, chance, rows, minutes):
         if len(samples) == minutes:
             break
         if len(imports) == 1 and imports[0].poll() is not None:
-            print(f"the import took {due - start:.0f} s", flush=True)
+            print(f"the import took {time.time() - start:.0f} s", flush=True)
             imports.append(subprocess.Popen([PROGRAM, "import", "neighbour", small]))
         app, review = ("big", "other")[turn % 2], ordinary_review(chance, ago())
         review["text"] += f" No. {turn}"  # or it may be taken for one of the file's

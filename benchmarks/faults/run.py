@@ -78,7 +78,7 @@ def _holds(check):
     return False
 
 
-def fault_run(rounds, seed, outage_seconds=0, changes=None, say=print, keep_logs_in=None):
+def fault_run(rounds, seed, outage_seconds=0, changes=None, say=print, keep_logs_in=None, patience=2 * RESUME_SECONDS):
     """One of two channels is down from the start, for all the rounds and at least `outage_seconds`."""
     chance, outcome = random.Random(seed), Outcome()
     groups = [rounds[start : start + _ROUNDS_IN_A_SPIKE] for start in range(0, len(rounds), _ROUNDS_IN_A_SPIKE)]
@@ -91,7 +91,7 @@ def fault_run(rounds, seed, outage_seconds=0, changes=None, say=print, keep_logs
 
         def measure(names):
             try:
-                seconds = run.seconds_to_resume(2 * RESUME_SECONDS)
+                seconds = run.seconds_to_resume(patience)
             except TimeoutError as error:
                 outcome.failures.append(f"{', '.join(names)}: {error}")
                 return False
