@@ -10,7 +10,7 @@ install: .venv/installed
 demo: .venv/installed
 	$(BIN)/gripewatch demo
 
-# Many tests wait, so three workers fit two cores. They share them, where threads that spin while they wait would take each other's time.
+# Many tests wait, so three workers fit two cores. Threads that spin while they wait would take the others' time.
 test: .venv/installed-dev
 	OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder
 

@@ -172,7 +172,7 @@ def measure(total):
 
 
 if __name__ == "__main__":
-    small, large = (measure(int(total)) for total in sys.argv[1:] or (100_000, 1_000_000))
+    large, small = (measure(int(total)) for total in reversed(sys.argv[1:] or (100_000, 1_000_000)))
     rows = [(after / before, before, after, name) for (_, before), (name, after) in zip(small, large, strict=True)]
     print("small s   large s  ratio")
     for ratio, before, after, name in sorted(rows, key=lambda row: row[2] - row[1]):

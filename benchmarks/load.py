@@ -1,6 +1,6 @@
 """Holds the running stack under load: HTTP intake, then live reviews during the backfill of a million, then rest.
 
-python -m benchmarks.load [--rows 1000000] [--minutes 30]
+python -m benchmarks.load [--rows 1000000] [--minutes 30] [--no-intake]
 """
 
 import argparse
@@ -29,7 +29,7 @@ from tests.running import PROGRAM, TOKEN
 from tests.support import wait_until
 
 FEATURES = yaml.safe_load((STREAMS / "teams-ios" / "features.yaml").read_text())["features"]
-PUSHED, NEIGHBOURS_ROWS, LIVE_EVERY_SECONDS = 50_000, 10_000, 0.5
+PUSHED, NEIGHBOURS_ROWS, LIVE_EVERY_SECONDS = 30_000, 10_000, 0.5
 _SCORED_AT = """
     SELECT external_id, date_part('epoch', scored_at) FROM reviews JOIN scores ON review_id = id
     WHERE external_id = ANY(:ids)
@@ -105,11 +105,11 @@ def report(stack, sent, samples):
     print(f"pages: {len(sql('SELECT FROM incidents WHERE paged_at IS NOT NULL'))}")
 
 
-def main(stack, receiver, rows, minutes):
+def main(stack, receiver, rows, minutes, no_intake):
     chance = random.Random(1)
     with httpx.Client(base_url=stack.url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60) as client:
         watch(stack, receiver, "pushed")
-        for size in 100, 1000, 10_000:
+        for size in () if no_intake else (100, 1000, 10_000):
             print(f"HTTP intake in batches of {size:,}: {intake_rate(client, chance, size):,.0f} a second", flush=True)
         watch(stack, receiver, "big", "other", "neighbour")  # which pauses the first
         report(stack, *backfill(stack, client, chance, rows, minutes))
@@ -122,5 +122,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--minutes", type=int, default=30)
+    parser.add_argument("--no-intake", action="store_true", help="leave out the timing of HTTP intake")
     with scratch_stack() as running, Receiver() as listening:
         main(running, listening, **vars(parser.parse_args()))

@@ -20,6 +20,7 @@ from sqlalchemy.exc import DBAPIError
 from gripewatch.stack.liveness import SIGN_EVERY_SECONDS, give_sign_of_life
 from gripewatch.stack.logs import start_logging
 from gripewatch.stack.roles import Role
+from gripewatch.stack.tidying import tidy_after_long_tasks
 from models.addresses import Address
 from models.database import engine, transaction
 from models.settings import settings
@@ -81,6 +82,8 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
     gc.set_threshold(50_000)
     _on(signals.setup_logging, lambda: None)  # ours stands
     _on(signals.heartbeat_sent, _while_consuming(sign, queues))
+    if role in (Role.ALERTING, Role.POLLING):  # they load weeks of reviews
+        tidy_after_long_tasks()
     if role is Role.SCORER:
         signals.task_failure.connect(_tell_of_crash)
     if role is Role.INSIGHT:
