@@ -81,7 +81,6 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
     gc.freeze()
     gc.set_threshold(50_000)
     _on(signals.setup_logging, lambda: None)  # ours stands
-    _on(signals.heartbeat_sent, _while_consuming(sign, queues))
     if role in (Role.ALERTING, Role.POLLING):  # they load weeks of reviews
         tidy_after_long_tasks()
     if role is Role.SCORER:
@@ -99,11 +98,12 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
         without_gossip=True,
         quiet=True,
     )
+    _on(signals.heartbeat_sent, _while_consuming(sign, worker, queues))
     worker.start()
     sys.exit(worker.exitcode)
 
 
-def _while_consuming(sign: Callable[[], None], queues: list[Queue]) -> Callable[[], None]:
+def _while_consuming(sign: Callable[[], None], worker: Any, queues: list[Queue]) -> Callable[[], None]:
     """A worker that sits idle beside waiting messages is not alive, though its heart beats."""
     taken = 0
 
@@ -111,17 +111,17 @@ def _while_consuming(sign: Callable[[], None], queues: list[Queue]) -> Callable[
         nonlocal taken
         before, taken = taken, worker_state.all_total_count[0]
         with suppress(RedisError):
-            if taken > before or _is_at_work() or not any(map(redis_client().llen, queues)):
+            is_consuming = taken > before or worker_state.active_requests or not any(map(redis_client().llen, queues))
+            if is_consuming and not _is_frozen(worker.pool):
                 sign()
 
     return sign_unless_deaf
 
 
-def _is_at_work() -> bool:
+def _is_frozen(pool: Any) -> bool:
     """A pool's process can be frozen without its parent."""
-    pids = {each.worker_pid for each in list(worker_state.active_requests)}
     with suppress(psutil.Error):
-        return any(psutil.Process(pid).status() != psutil.STATUS_STOPPED for pid in pids)
+        return any(psutil.Process(pid).status() == psutil.STATUS_STOPPED for pid in pool.info.get("processes", ()))
     return False
 
 
