@@ -7,7 +7,7 @@ ROUNDS = [
     [
         "delivery frozen and resumed",
         "alerting frozen for good",
-        "scorer deaf",
+        "scorer's child frozen for good",
         "polling killed",
         "insight killed",
         "flower killed",
