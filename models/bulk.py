@@ -41,3 +41,8 @@ def _formatted(kind: type, values: Sequence[Any]) -> list[str]:
         return ["\\x" + value.hex() for value in values]
     assert kind in (int, float, bool, datetime)
     return orjson.dumps(values)[1:-1].decode().split(",")
+
+
+def unindexed(column: InstrumentedAttribute[int]) -> ColumnElement[int]:
+    """For a condition beside a better one. Postgres takes a label set that is newer than its statistics for empty."""
+    return column + 0

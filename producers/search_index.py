@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import delete, func, insert, select, text
 from sqlalchemy.orm import Session
 
-from models.bulk import among, array_literal
+from models.bulk import among, array_literal, unindexed
 from models.tables.browsing import SearchEntry, UncountedDay
 from models.tables.reviews import OtherSighting, StoredReview
 from models.tables.scores import Score, StoredComplaint
@@ -29,7 +29,8 @@ def keys_of(terms: Collection[int], app_id: int, week: int = 0) -> list[int]:
 def index_reviews(session: Session, label_set_id: int, review_ids: Collection[int], replace: bool = True) -> None:
     """Only a caller that has locked the reviews' scores knows that their texts are the latest, and may replace."""
     review = StoredReview
-    language = select(Score.language).filter_by(review_id=review.id, label_set_id=label_set_id).scalar_subquery()
+    score = select(Score.language).where(Score.review_id == review.id, unindexed(Score.label_set_id) == label_set_id)
+    language = score.scalar_subquery()
     earlier = func.array(select(OtherSighting.counted_at).filter_by(review_id=review.id).scalar_subquery())
     query = select(review.id, review.app_id, review.counted_at, review.text, review.source_id, review.rating)
     query = query.add_columns(review.version, language.label("language"), earlier.label("earlier"))

@@ -11,11 +11,13 @@ from gripewatch.demo.reviews import FEATURES
 from gripewatch.operations.importing import app_id_of
 from gripewatch.operations.retrying import retry_failed
 from gripewatch.operations.status import status
+from models.database import transaction
 from models.errors import ModelError
 from models.records import ScorerChoice
 from models.tables.apps import LabelSet
 from models.tables.scores import Batch, Score, StoredComplaint
 from producers.celery_app import redis_client
+from producers.search_index import index_reviews
 from tests.pipeline import ago, configure, push, rows, run, score_all
 from workers import batches, history_queue, label_sets
 from workers.dispatch import MAX_ATTEMPTS, dispatch
@@ -218,3 +220,18 @@ def test_a_crashed_batch_is_given_back_without_waiting_for_its_lease():
     assert rows(select(Score.attempts)) == [0, 0, 0]
     dispatch(*rows(select(Batch.id)))
     assert rows(select(Score.attempts)) == [1, 1, 1]
+
+
+def test_a_label_set_that_is_newer_than_the_statistics_is_not_read_once_for_each_review():
+    push(reviews(3000, days=5))
+    run(text("ANALYZE"))
+    configure("newer")
+    push(reviews(3000, days=5), "newer")
+    label_set_id, ids = rows(select(func.max(LabelSet.id)))[0], rows(select(Score.review_id))
+    fetched = text(
+        "SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index WHERE indrelid = 'scores'::regclass"
+    )
+    with transaction() as session:
+        before = session.scalar(fetched)
+        index_reviews(session, label_set_id, sorted(ids)[-100:])
+        assert session.scalar(fetched) - before < 1000

@@ -10,7 +10,7 @@ from psycopg2.errors import UniqueViolation
 from sqlalchemy import case, delete, func, literal, select
 from sqlalchemy.orm import Session
 
-from models.bulk import among, copy_rows
+from models.bulk import among, copy_rows, unindexed
 from models.database import database_time
 from models.records import Finding
 from models.tables.apps import LabelSet
@@ -103,7 +103,7 @@ def store_findings(
     session.execute(delete(Score).where(Score.batch_id == batch_id))
     session.execute(
         delete(StoredComplaint).where(
-            StoredComplaint.label_set_id == label_set_id, among(StoredComplaint.review_id, held)
+            unindexed(StoredComplaint.label_set_id) == label_set_id, among(StoredComplaint.review_id, held)
         )
     )
     copy_rows(session, Score, _SCORE_COLUMNS, scores)

@@ -22,10 +22,10 @@ _INDEXED_AT_ONCE = 5000
 _LONGEST_TURN_SECONDS = 20
 _REST = 50  # times as long as working out the detectability took
 
-# A review's first complaint stands for it among "all complaints".
+# A review's first complaint stands for it among "all complaints". The + 0 is `models.bulk.unindexed`.
 IS_FIRST_COMPLAINT = """NOT EXISTS (
     SELECT FROM complaints AS other
-    WHERE other.review_id = complaints.review_id AND other.label_set_id = complaints.label_set_id
+    WHERE other.review_id = complaints.review_id AND other.label_set_id + 0 = complaints.label_set_id
       AND (other.counted_at, other.feature) < (complaints.counted_at, complaints.feature) OFFSET 0
 )"""
 _DAYS = "unnest(CAST(:days AS date[])) AS day"

@@ -6,7 +6,7 @@ from itertools import accumulate, takewhile
 from sqlalchemy import ColumnElement, any_, case, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
-from models.bulk import among
+from models.bulk import among, unindexed
 from models.database import Lock, database_time, lock, transaction
 from models.records import LIVE_AGE
 from models.tables.apps import App, LabelSet, LabelSetState
@@ -109,9 +109,11 @@ def _lease_one(
         return None
     session.add(batch := Batch(label_set_id=label_set.id, queue=queue, lease_until=now + _UNSTARTED_LEASE))
     session.flush()
-    unlocked = select(Score.review_id).where(mine, among(Score.review_id, review_ids)).with_for_update(skip_locked=True)
-    taken = Score.review_id == any_(func.array(unlocked.correlate(None).scalar_subquery()))
-    session.execute(update(Score).where(Score.label_set_id == label_set.id, taken).values(batch_id=batch.id))
+    is_mine = unindexed(Score.label_set_id) == label_set.id
+    chosen = select(Score.review_id).where(is_mine, free, among(Score.review_id, review_ids))
+    unlocked = chosen.with_for_update(skip_locked=True).correlate(None).scalar_subquery()
+    taken = Score.review_id == any_(func.array(unlocked))
+    session.execute(update(Score).where(is_mine, taken).values(batch_id=batch.id))
     return batch
 
 
