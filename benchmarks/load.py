@@ -8,6 +8,7 @@ import json
 import random
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import httpx
@@ -30,6 +31,7 @@ from tests.support import wait_until
 
 FEATURES = yaml.safe_load((STREAMS / "teams-ios" / "features.yaml").read_text())["features"]
 PUSHED, NEIGHBOURS_ROWS, LIVE_EVERY_SECONDS = 30_000, 10_000, 0.5
+_READ = "/", "/apps/big", "/apps/big/reviews?q=crash", "/metrics"
 _SCORED_AT = """
     SELECT external_id, date_part('epoch', scored_at) FROM reviews JOIN scores ON review_id = id
     WHERE external_id = ANY(:ids)
@@ -68,15 +70,15 @@ def backfill(stack, client, chance, rows, minutes):
     write_export(big := stack.folder / "big.csv", rows)
     write_export(small := stack.folder / "small.csv", NEIGHBOURS_ROWS)
     imports = [subprocess.Popen([PROGRAM, "import", "big", big])]
-    start, sent, samples = time.time(), {}, []
+    start, sent, samples, answers, reads = time.time(), {}, [], [], []
+    senders = ThreadPoolExecutor(20)  # one review does not wait for the answer to another
     for turn in count():
         due = start + turn * LIVE_EVERY_SECONDS
         time.sleep(max(due - time.time(), 0))
         if due - start >= 60 * len(samples) + 60:
             samples.append(memory())
             print(len(samples), {name: round(size) for name, size in samples[-1].items()}, flush=True)
-            for path in "/", "/apps/big", "/apps/big/reviews?q=crash", "/metrics":
-                client.get(path).raise_for_status()
+            reads += [senders.submit(client.get, path) for path in _READ]
         if len(samples) == minutes:
             break
         if len(imports) == 1 and imports[0].poll() is not None:
@@ -85,7 +87,9 @@ def backfill(stack, client, chance, rows, minutes):
         app, review = ("big", "other")[turn % 2], ordinary_review(chance, ago())
         review["text"] += f" No. {turn}"  # or it may be taken for one of the file's
         sent[review["id"]] = app, due  # from when it should have been sent, so that a slow answer hides nothing
-        client.post(f"/api/v1/apps/{app}/reviews", json=[review]).raise_for_status()
+        answers.append(senders.submit(client.post, f"/api/v1/apps/{app}/reviews", json=[review]))
+    assert {each.result().status_code for each in answers} == {202}
+    assert {each.result().status_code for each in reads} == {200}
     assert [each.wait() for each in imports] == [0, 0]
     return sent, samples
 
