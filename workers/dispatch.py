@@ -19,12 +19,12 @@ MAX_ATTEMPTS = 5
 
 _UNSTARTED_LEASE = LEASE / 2  # no work is under way, so asking again wastes none
 _UNSTARTED_PER_APP = 2  # in each queue; a worker that starts one makes room for the next
-_BATCH_TOKENS = 24_000
+# A new review may wait for four live batches (one running, two unstarted, its own), or for one of the backfill.
+_BATCH_TOKENS = {Queue.LIVE: 6000, Queue.BACKFILL: 24_000}
 _MOST_TOKENS_COUNTED = 1000
 _TOKENS_IF_ALREADY_READ = 6
 _ENTAILMENT_COST = 10  # for each feature, against the default scorer
-# A batch that fails is tried in sixteens, then one by one, until the bad review stands alone.
-_REVIEWS_BY_ATTEMPT = {0: _BATCH_TOKENS // _TOKENS_IF_ALREADY_READ, 1: 16}
+_REVIEWS_AFTER_A_FAILURE = 16  # and after another, one by one, so that the bad review stands alone
 _WAITING = select(Score.counted_at).filter_by(state=ScoreState.WAITING).order_by(Score.label_set_id, Score.counted_at)
 # The order keeps Postgres to the index of waiting scores, whatever its statistics say.
 _ANY_WORK = select(exists(Batch.id) | _WAITING.limit(1).scalar_subquery().is_not(None))
@@ -105,7 +105,7 @@ def _lease_one(
     session: Session, label_set: LabelSet, queue: Queue, free: ColumnElement[bool], now: datetime
 ) -> Batch | None:
     mine = (Score.label_set_id == label_set.id) & free
-    if not (review_ids := _next_reviews(session, label_set, mine)):
+    if not (review_ids := _next_reviews(session, label_set, mine, _BATCH_TOKENS[queue])):
         return None
     session.add(batch := Batch(label_set_id=label_set.id, queue=queue, lease_until=now + _UNSTARTED_LEASE))
     session.flush()
@@ -117,11 +117,11 @@ def _lease_one(
     return batch
 
 
-def _next_reviews(session: Session, label_set: LabelSet, mine: ColumnElement[bool]) -> list[int]:
+def _next_reviews(session: Session, label_set: LabelSet, mine: ColumnElement[bool], budget: int) -> list[int]:
     """The newest, up to a budget of tokens."""
     size = select(func.octet_length(StoredReview.text)).where(StoredReview.id == Score.review_id).scalar_subquery()
     tokens: ColumnElement[int] = func.least(size // 4 + _TOKENS_IF_ALREADY_READ, _MOST_TOKENS_COUNTED)
-    most = _REVIEWS_BY_ATTEMPT[0]
+    most = budget // _TOKENS_IF_ALREADY_READ
     if label_set.scorer_choice().name == "reference":
         tokens *= _ENTAILMENT_COST * len(label_set.features)
     elif label_set.version > 1:
@@ -132,6 +132,7 @@ def _next_reviews(session: Session, label_set: LabelSet, mine: ColumnElement[boo
     rows = session.connection().execute(newest).all()
     if not rows:
         return []
-    alike = [row for row in rows if row.attempts == rows[0].attempts][: _REVIEWS_BY_ATTEMPT.get(rows[0].attempts, 1)]
-    fitting = len(list(takewhile(lambda total: total <= _BATCH_TOKENS, accumulate(row[2] for row in alike))))
+    attempts = rows[0].attempts
+    alike = [row for row in rows if row.attempts == attempts][: {0: most, 1: _REVIEWS_AFTER_A_FAILURE}.get(attempts, 1)]
+    fitting = len(list(takewhile(lambda total: total <= budget, accumulate(row[2] for row in alike))))
     return [row.review_id for row in alike[: max(fitting, 1)]]
