@@ -11,6 +11,7 @@ import random
 import subprocess
 import sys
 import time
+from itertools import chain
 from statistics import median
 
 import httpx
@@ -69,6 +70,12 @@ def store_readings():
     change(_READINGS, key=key, readings=loaded_scorer(ScorerChoice()).read(texts))
 
 
+def open_incident():
+    """The newest, opened again if the ordinary reviews that the run pushes have ended it."""
+    newest = "SELECT id FROM incidents ORDER BY created_at DESC LIMIT 1"
+    return sql(f"UPDATE incidents SET resolved_at = NULL WHERE id = ({newest}) RETURNING id")[0][0]
+
+
 def tasks():
     chance = random.Random(1)
 
@@ -108,7 +115,7 @@ def requests(client):
 
     for path in pages.reads():
         yield f"GET {path}", seconds(lambda path=path: client.get(path), 3)
-    incident, review = sql("SELECT id FROM incidents")[0][0], sql("SELECT max(id) FROM reviews")[0][0]
+    incident, review = open_incident(), sql("SELECT max(id) FROM reviews")[0][0]
     chance, reworded = random.Random(2), [*pages.FEATURES[:-1], pages.FEATURES[-1] | {"definition": "something else"}]
     yield timed("POST", "/apps/big/reviews", 1, json=[ordinary_review(chance, ago(days=1)) for _ in range(1000)])
     yield timed("PUT", f"/apps/big/reviews/{review}/corrections/login", json={"complains": True})
@@ -133,7 +140,7 @@ def commands(folder, channel):
         config = {"apps": [{"name": "big", "features": features, "channels": ["oncall"]}], "channels": [channel]}
         (folder / "config.yaml").write_text(yaml.safe_dump(config))
 
-    incident, review = sql("SELECT id FROM incidents")[0][0], sql("SELECT max(id) FROM reviews")[0][0]
+    incident, review = open_incident(), sql("SELECT max(id) FROM reviews")[0][0]
     write_export(folder / "export.csv", 1000)
     write_config(pages.FEATURES)
     for line in (
@@ -168,11 +175,13 @@ def measure(total):
         print(f"{total:,} reviews take {size / 2**20:,.0f} MB", flush=True)
         with serving() as url, httpx.Client(base_url=url, timeout=600) as client:
             client.headers["Authorization"] = f"Bearer {TOKEN}"
-            return [*tasks(), *requests(client), *commands(folder, channel)]
+            for name, taken in chain(tasks(), requests(client), commands(folder, channel)):
+                print(f"{taken:7.3f}  {name}", file=sys.stderr)
+                yield name, taken
 
 
 if __name__ == "__main__":
-    large, small = (measure(int(total)) for total in reversed(sys.argv[1:] or (100_000, 1_000_000)))
+    large, small = (list(measure(int(total))) for total in reversed(sys.argv[1:] or (100_000, 1_000_000)))
     rows = [(after / before, before, after, name) for (_, before), (name, after) in zip(small, large, strict=True)]
     print("small s   large s  ratio")
     for ratio, before, after, name in sorted(rows, key=lambda row: row[2] - row[1]):

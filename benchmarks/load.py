@@ -9,7 +9,7 @@ import random
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import count, product
 
 import httpx
 import numpy as np
@@ -24,7 +24,7 @@ from gripewatch.demo.receiver import Receiver
 from gripewatch.demo.reviews import ordinary_review
 from gripewatch.stack.process_file import recorded_processes
 from models.settings import settings
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 from tests.pipeline import ago
 from tests.running import PROGRAM, TOKEN
 from tests.support import wait_until
@@ -96,11 +96,14 @@ def backfill(stack, client, chance, rows, minutes):
 
 def report(stack, sent, samples):
     scored_at = wait_until(lambda: all((at := dict(sql(_SCORED_AT, ids=list(sent)))).values()) and at)
-    for name in "big", "other":
-        waits = [scored_at[key] - due for key, (app, due) in sent.items() if app == name]
+    start = min(due for _, due in sent.values())
+    for name, (period, end) in product(
+        ("big", "other"), {"first minute": start + 60, "whole run": time.time()}.items()
+    ):
+        waits = [scored_at[key] - due for key, (app, due) in sent.items() if app == name and due < end]
         print(
-            "live reviews of {}: median {:.1f} s, p95 {:.1f} s, p99 {:.1f} s, longest {:.1f} s".format(
-                name, *np.percentile(waits, [50, 95, 99, 100])
+            "live reviews of {}, in the {}: median {:.1f} s, p95 {:.1f} s, p99 {:.1f} s, longest {:.1f} s".format(
+                name, period, *np.percentile(waits, [50, 95, 99, 100])
             )
         )
     print("the neighbour's import: {:,} scored in {:.0f} s".format(*sql(_SPAN)[0]))
