@@ -14,11 +14,12 @@ from models.records import ALL_COMPLAINTS
 from models.tables.apps import App, LabelSet, LabelSetState, label_sets_in_use
 from models.tables.backtests import Backtest
 from models.tables.scores import Score, ScoreState
-from producers.celery_app import Queue, Task, send
+from producers.celery_app import Queue, Task
 from workers.alerting.history import History
 from workers.alerting.periods import DAY, moment
 from workers.alerting.replay import Replay, replay_app
 from workers.leases import MOST_JOB_ATTEMPTS, claimed_job
+from workers.waking import wake_each
 
 _MOST_BARS = 130
 
@@ -35,10 +36,7 @@ _IS_DUE = (Backtest.due_at <= func.now()) & ~AWAITS_SCORES
 
 
 def wake_backtests() -> None:
-    with transaction() as session:
-        app_ids = session.scalars(select(Backtest.app_id).where(_IS_DUE)).all()
-    for app_id in app_ids:
-        send(Task.BACKTEST, Queue.INSIGHT, app_id)
+    wake_each(Task.BACKTEST, Queue.INSIGHT, select(Backtest.app_id).where(_IS_DUE))
 
 
 def run_backtest(app_id: int) -> None:

@@ -6,16 +6,17 @@ from dataclasses import asdict
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Select, delete, exists, func, insert, select, text, update
+from sqlalchemy import delete, exists, func, insert, select, text, update
 from sqlalchemy.orm import Session
 
 from models.database import Lock, database_time, transaction, try_lock
 from models.records import ALL_COMPLAINTS
 from models.tables.apps import CANARY_APP, App, LabelSet, LabelSetState
 from models.tables.browsing import DailyCount, Outlook, UncountedDay
-from producers.celery_app import Queue, Task, send
+from producers.celery_app import Queue, Task
 from producers.search_index import index_reviews
 from workers.alerting.stored_detectability import stored_detectability
+from workers.waking import wake_each
 
 _DAYS_AT_ONCE = 30
 _INDEXED_AT_ONCE = 5000
@@ -50,10 +51,11 @@ _UNINDEXED = text(f"""
 
 
 def wake_counting() -> None:
-    with transaction() as session:
-        label_set_ids = session.scalars(_wanting()).all()
-    for label_set_id in label_set_ids:
-        send(Task.COUNT, Queue.POLLING, label_set_id)  # that pool has threads to spare, and no page waits on it
+    is_due = ~exists().where(Outlook.label_set_id == LabelSet.id, Outlook.due_at > func.now())
+    has_changed = select(UncountedDay.id).where(UncountedDay.label_set_id == LabelSet.id).limit(1).scalar_subquery()
+    is_shown = (LabelSet.state == LabelSetState.ACTIVE) & (App.name != CANARY_APP)
+    wanting = select(LabelSet.id).join(App).where(has_changed.is_not(None) | (is_shown & is_due))
+    wake_each(Task.COUNT, Queue.POLLING, wanting)  # that pool has threads to spare, and no page waits on it
 
 
 def count(label_set_id: int) -> None:
@@ -71,13 +73,6 @@ def count(label_set_id: int) -> None:
             if _count_some_days(session, label_set_id) < _DAYS_AT_ONCE:
                 break
     _renew_outlook(label_set_id)
-
-
-def _wanting() -> Select[int]:
-    is_due = ~exists().where(Outlook.label_set_id == LabelSet.id, Outlook.due_at > func.now())
-    has_changed = select(UncountedDay.id).where(UncountedDay.label_set_id == LabelSet.id).limit(1).scalar_subquery()
-    is_shown = (LabelSet.state == LabelSetState.ACTIVE) & (App.name != CANARY_APP)
-    return select(LabelSet.id).join(App).where(has_changed.is_not(None) | (is_shown & is_due))
 
 
 def _count_some_days(session: Session, label_set_id: int) -> int:

@@ -8,6 +8,7 @@ from models.database import Lock, lock, transaction
 from models.tables.apps import LabelSet, LabelSetState, label_sets_in_use
 from models.tables.scores import Score
 from producers.celery_app import Queue, Task, send
+from workers.waking import wake_each
 
 _AT_ONCE = 20_000
 
@@ -16,24 +17,22 @@ def wake_history_queue() -> None:
     unfinished = (
         select(LabelSet.app_id).filter_by(state=LabelSetState.NEXT).where(LabelSet.unqueued_before.is_not(None))
     )
-    with transaction() as session:
-        app_ids = session.scalars(unfinished).all()
-    for app_id in app_ids:
-        send(Task.QUEUE_HISTORY, Queue.POLLING, app_id)  # that pool has threads to spare
+    wake_each(Task.QUEUE_HISTORY, Queue.POLLING, unfinished)  # that pool has threads to spare
 
 
 def queue_history(app_id: int) -> None:
     with transaction() as session:
         lock(session, Lock.INTAKE, app_id)
-        for label_set in label_sets_in_use(session, app_id):
+        active, *pending = label_sets_in_use(session, app_id)
+        for label_set in pending:
             if label_set.unqueued_before:
-                queue_some_history(session, label_set)
-    wake_history_queue()
+                queue_some_history(session, label_set, active)
+    if any(label_set.unqueued_before for label_set in pending):
+        send(Task.QUEUE_HISTORY, Queue.POLLING, app_id)
 
 
-def queue_some_history(session: Session, label_set: LabelSet) -> None:
+def queue_some_history(session: Session, label_set: LabelSet, active: LabelSet) -> None:
     """The caller holds the app's intake lock. The active label set has a score for each review with text."""
-    active = label_sets_in_use(session, label_set.app_id)[0]
     left = (Score.label_set_id == active.id) & (Score.counted_at < label_set.unqueued_before)
     times = select(Score.counted_at).where(left).order_by(Score.counted_at.desc())
     if start := session.scalar(times.offset(_AT_ONCE).limit(1)):

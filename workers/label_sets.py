@@ -58,7 +58,7 @@ def use_label_set(
     session.flush()
     if in_use:
         label_set.unqueued_before = database_time(session)
-        queue_some_history(session, label_set)
+        queue_some_history(session, label_set, in_use[0])
     return bool(in_use)
 
 

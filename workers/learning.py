@@ -13,7 +13,7 @@ from models.tables.apps import App, LabelSet, LabelSetOrigin, label_sets_in_use
 from models.tables.corrections import Correction, Learning
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState
-from producers.celery_app import Queue, Task, send
+from producers.celery_app import Queue, Task
 from producers.intake import wake_dispatcher
 from workers.batch_rows import BatchText, current_texts
 from workers.batches import readings_of
@@ -21,16 +21,14 @@ from workers.corrections import ask_for_learning
 from workers.label_sets import use_label_set
 from workers.leases import MOST_JOB_ATTEMPTS, claimed_job
 from workers.scoring.loading import loaded_scorer
+from workers.waking import wake_each
 
 _IS_DUE = Learning.due_at <= func.now()
 _UNLABELLED = 2000
 
 
 def wake_learners() -> None:
-    with transaction() as session:
-        learning_ids = session.scalars(select(Learning.id).where(_IS_DUE)).all()
-    for learning_id in learning_ids:
-        send(Task.LEARN, Queue.INSIGHT, learning_id)
+    wake_each(Task.LEARN, Queue.INSIGHT, select(Learning.id).where(_IS_DUE))
 
 
 def learn_from_corrections(learning_id: int) -> None:

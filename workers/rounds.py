@@ -13,7 +13,7 @@ from workers.alerting.canary import fly_canary
 from workers.alerting.digest import digest_if_due
 from workers.alerting.monitoring import monitor_app
 from workers.alerting.outbox import wake_channels
-from workers.alerting.watch import apps_to_watch
+from workers.alerting.watch import wake_detector
 from workers.backtests import wake_backtests
 from workers.counting import wake_counting
 from workers.deleting.retention import wake_pruning
@@ -32,7 +32,7 @@ def tick() -> None:
         dispatch,
         wake_history_queue,
         promote_rescored,
-        _wake_detector,
+        wake_detector,
         wake_channels,
         _wake_polls,
         wake_counting,
@@ -54,7 +54,7 @@ def _monitor() -> None:
     # Polls go first: after downtime they get a little grace, which starts when they are asked for.
     _each_of(
         _wake_polls,
-        partial(_wake_detector, True),
+        partial(wake_detector, True),
         *apps,
         wake_channels,
         fly_canary,
@@ -77,13 +77,6 @@ def _each_of(*steps: Callable[[], None]) -> None:
             failures.append(error)
     if failures:
         raise failures[0]
-
-
-def _wake_detector(with_open_incidents: bool = False) -> None:
-    with transaction() as session:
-        app_ids = apps_to_watch(session, with_open_incidents)
-    for app_id in app_ids:
-        send(Task.WATCH_APP, Queue.ALERTING, app_id, with_open_incidents)
 
 
 def _fold_totals() -> None:

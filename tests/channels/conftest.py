@@ -56,7 +56,7 @@ class Outbox:
 
     def woken(self):
         """The channels that a tick would queue a sender for."""
-        with patch("workers.alerting.outbox.send") as send:
+        with patch("workers.waking.send") as send:
             wake_channels()
         return [call.args[-1] for call in send.call_args_list]
 

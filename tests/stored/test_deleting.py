@@ -234,7 +234,7 @@ def test_nothing_is_deleted_until_the_config_says_so(lived_in, monkeypatch):
         retention.wake_pruning()
         return datetime.now(UTC) - min(rows(select(StoredReview.counted_at).filter_by(app_id=app_id_of("wallet"))))
 
-    monkeypatch.setattr(retention, "send", lambda task, _, app_id: TASKS[task](app_id))
+    monkeypatch.setattr("workers.waking.send", lambda task, _, app_id: TASKS[task](app_id))
     assert oldest_after_a_round().days > 85
     configure(keep_days=70)
     configure()

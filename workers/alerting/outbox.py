@@ -5,17 +5,17 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Select, case, exists, func, select
+from sqlalchemy import Select, case, exists, func, select, union
 from sqlalchemy.orm import Session, aliased
 
 from models.addresses import Address
-from models.database import transaction
 from models.records import Severity
 from models.tables.apps import App, Channel
-from models.tables.incidents import Delivery, DeliveryState
-from producers.celery_app import Queue, Task, send
+from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert, StoredIncident
+from producers.celery_app import Queue, Task
 from workers.alerting.channels.outgoing import CLOSING, OPENING, WAKING, Outgoing
 from workers.alerting.notices import Notice, NoticeType, link_in, summary
+from workers.waking import wake_each
 
 LONGEST_GAP = timedelta(seconds=1)  # a sender waits this long for a held channel; after longer, a tick wakes it
 
@@ -117,17 +117,22 @@ def standing_deliveries(session: Session, channel: str, ended_within: timedelta)
     is_last = ~exists().where(_SAME_SUBJECT, _OTHER.id > Delivery.id)
     was_opened = exists().where(_SAME_SUBJECT, _OTHER_TYPE.in_(OPENING))
     is_current = _TYPE.not_in(CLOSING) | (func.coalesce(Delivery.sent_at, Delivery.due_at) > _NOW - ended_within)
+    mine = select(Delivery.subject_id).filter_by(channel=channel)
+    candidates = union(  # so that the channel's history is not read
+        select(StoredIncident.id).filter_by(resolved_at=None),
+        select(MonitoringAlert.id).filter_by(cleared_at=None),
+        mine.where(Delivery.sent_at > _NOW - ended_within),
+        mine.where(Delivery.state == DeliveryState.FAILED, Delivery.due_at > _NOW - ended_within),
+    )
     tried = select(Delivery).where(Delivery.channel == channel, Delivery.state != DeliveryState.WAITING)
-    return list(session.scalars(tried.where(is_last, was_opened, is_current).order_by(Delivery.id)))
+    standing = tried.where(Delivery.subject_id.in_(candidates), is_last, was_opened, is_current)
+    return list(session.scalars(standing.order_by(Delivery.id)))
 
 
 def wake_channels() -> None:
     has_work = Channel.name.in_(due_deliveries().with_only_columns(Delivery.channel)) | (Channel.resend_at <= _NOW)
     is_free = func.coalesce(Channel.held_until, _NOW) <= _NOW + LONGEST_GAP
-    with transaction() as session:
-        channels = session.scalars(select(Channel.name).where(has_work, is_free)).all()
-    for channel in channels:
-        send(Task.DELIVER, Queue.DELIVERY, channel)
+    wake_each(Task.DELIVER, Queue.DELIVERY, select(Channel.name).where(has_work, is_free))
 
 
 def _notice(delivery: Delivery) -> Notice:

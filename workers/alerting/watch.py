@@ -25,13 +25,15 @@ from workers.alerting.pictures import incident_picture
 from workers.alerting.sources import SourceHealth, source_health
 from workers.alerting.spikes import Spike
 from workers.alerting.stored_history import CONTEXT, LOOKBACK, load_history, stored_quoter
+from workers.waking import wake_each
 
 
-def apps_to_watch(session: Session, with_open_incidents: bool) -> list[int]:
+def wake_detector(with_open_incidents: bool = False) -> None:
     wanted = [select(Unjudged.app_id)]
     if with_open_incidents:
         wanted.append(select(StoredIncident.app_id).where(StoredIncident.resolved_at.is_(None)))
-    return list(session.scalars(select(App.id).where(~App.paused, App.id.in_(union(*wanted)))))
+    apps = select(App.id).where(~App.paused, App.id.in_(union(*wanted)))
+    wake_each(Task.WATCH_APP, Queue.ALERTING, apps, with_open_incidents)
 
 
 def watch_app(app_id: int, even_if_unchanged: bool = False) -> None:

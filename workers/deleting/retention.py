@@ -12,12 +12,13 @@ from models.database import Lock, database_time, lock, transaction, try_lock
 from models.tables.incidents import Delivery, DeliveryState
 from models.tables.retentions import Retention
 from models.tables.reviews import DeletedSighting, Source, StoredReview
-from producers.celery_app import Queue, Task, send
+from producers.celery_app import Queue, Task
 from workers.alerting.periods import moment
 from workers.alerting.stored_history import CONTEXT, REACH
 from workers.alerting.watch import known_incidents
 from workers.deleting.quotes import remove_quotes, restart_what_may_quote, written_before
 from workers.deleting.reviews import delete_in_chunks
+from workers.waking import wake_each
 
 _EVERY = timedelta(days=1)
 _LONGEST_TURN_SECONDS = 60
@@ -65,10 +66,9 @@ def prune(app_id: int, horizon: datetime) -> Iterator[int]:
 
 def wake_pruning() -> None:
     with transaction() as session:
-        app_ids = session.scalars(select(Retention.app_id).where(Retention.due_at <= func.now())).all()
         _forget_deleted_apps_notices(session)
-    for app_id in app_ids:
-        send(Task.PRUNE, Queue.POLLING, app_id)  # that pool has threads to spare
+    due = select(Retention.app_id).where(Retention.due_at <= func.now())
+    wake_each(Task.PRUNE, Queue.POLLING, due)  # that pool has threads to spare
 
 
 def prune_if_due(app_id: int) -> None:
