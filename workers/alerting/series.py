@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Series:
         self.history = history
         self.feature = feature
         self.complaints = history.complaints[feature]
-        self._events = cache(self._build_events)
+        self._events = cache(partial(_events_of, history, feature))
 
     def weigh(
         self, starts: Ints, ends: Ints, baseline: Baseline, split: Split | None = None, groups: Ints | int = 0
@@ -97,10 +97,6 @@ class Series:
         others, lately, past_others = np.maximum([total - observed, lately, past_others], 0)
         return Counts(observed, others, ends - starts, lately, past_complaints, past_others, usable.length(*past))
 
-    def _build_events(self, source: int, split: Split | None, timed_only: bool) -> tuple[Events, Events]:
-        mine = self.history.events(self.complaints.at, self.complaints.review, source, split, timed_only)
-        return mine, self.history.review_events(source, split, timed_only)
-
     def _dispersion(self, starts: Ints, baseline: Baseline) -> Floats:
         last_day = (starts if baseline.end is None else np.minimum(starts, baseline.end)) // DAY
         first_day, days = last_day.min(), BASELINE // DAY
@@ -115,3 +111,12 @@ class Series:
         by_day = detector.day_to_day_dispersion(daily[0][rows], daily[1][rows], daily[2][rows] > DAY / 2)
         by_window: Floats = by_day[last_day - first_day]
         return by_window
+
+
+def _events_of(
+    history: History, feature: str, source: int, split: Split | None, timed_only: bool
+) -> tuple[Events, Events]:
+    """Of the feature's complaints, and of all reviews."""
+    complaints = history.complaints[feature]
+    mine = history.events(complaints.at, complaints.review, source, split, timed_only)
+    return mine, history.review_events(source, split, timed_only)
