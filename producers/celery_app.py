@@ -7,16 +7,15 @@ from functools import cache
 from typing import Any
 
 from celery import Celery
-from celery.beat import ScheduleEntry, Scheduler
 from kombu.exceptions import OperationalError
-from redis import Redis, RedisError
+from redis import RedisError
 
 from models.settings import settings
+from producers.redis_client import SOCKET_TIMEOUT_SECONDS, redis_client
 
 log = logging.getLogger(__name__)
 
 TIME_LIMIT_SECONDS = 1800
-_SOCKET_TIMEOUT_SECONDS = 5
 
 
 class Queue(StrEnum):
@@ -53,10 +52,6 @@ def celery_app() -> Celery:
     return _celery_app(settings().redis_url())
 
 
-def redis_client() -> Redis:
-    return _redis_client(settings().redis_url())
-
-
 def send(task: Task, queue: Queue, *arguments: Any) -> None:
     """Hint that there is work. Postgres holds the record, so the next tick makes up for a lost message."""
     try:
@@ -64,17 +59,6 @@ def send(task: Task, queue: Queue, *arguments: Any) -> None:
             celery_app().send_task(task.value, arguments, queue=queue.value, retry=False)
     except (OperationalError, RedisError) as error:
         log.warning("Redis is out of reach (%s); the work is stored and will be picked up", type(error).__name__)
-
-
-class Beat(Scheduler):  # type: ignore[misc]
-    """Keeps no file, since what is due is in Postgres."""
-
-    def apply_entry(self, entry: ScheduleEntry, producer: object = None) -> None:
-        send(Task(entry.task), Queue.DISPATCH)
-
-    @property
-    def producer(self) -> None:
-        """`send` has its own."""
 
 
 def _is_news(queue: Queue, hint: str) -> bool:
@@ -89,11 +73,6 @@ def _is_news(queue: Queue, hint: str) -> bool:
     steps.zremrangebyrank(sent, 0, -waiting - 1)
     steps.zadd(sent, {hint: number}, nx=True)
     return bool(steps.execute()[-1])
-
-
-@cache
-def _redis_client(url: str) -> Redis:
-    return Redis.from_url(url, socket_timeout=_SOCKET_TIMEOUT_SECONDS)
 
 
 @cache
@@ -112,7 +91,7 @@ def _celery_app(redis_url: str) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_transport_options={
             "queue_order_strategy": "priority",  # live before backfill
-            "socket_timeout": _SOCKET_TIMEOUT_SECONDS,  # else a publish to a dead server waits for ever
+            "socket_timeout": SOCKET_TIMEOUT_SECONDS,  # else a publish to a dead server waits for ever
             # Leases bring lost work back. And a worker whose ack fails in Redis never takes another task.
             "ack_emulation": False,
         },

@@ -10,16 +10,13 @@ from sqlalchemy.orm import Session
 from models.database import Lock, database_time, lock
 from models.records import Review, SourceName
 from models.tables.apps import label_sets_in_use
-from models.tables.reviews import Route, Source
+from models.tables.reviews import FILE_ROUTE_PREFIX, Route, Source
 from models.tables.scores import Unjudged
 from producers.celery_app import Queue, Task, send
 from producers.deleted import Sieve
 from producers.ledger import Ledger, Outcome
 from producers.review_rows import ids_with_like_content, ids_with_same_key, load_entries, save_entries
 from producers.sightings import WIDEST_SHIFT, Origin, Sighting, sighting_of
-
-API_ROUTE = "api"
-FILE_ROUTE_PREFIX = "file:"
 
 
 @dataclass

@@ -8,7 +8,7 @@ from sqlalchemy import text
 from gripewatch.demo.receiver import Receiver
 from migrations.upgrade import declared_schema
 from models.database import transaction
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 from tests.running import Stack
 from tests.support import bare_servers
 

@@ -9,7 +9,7 @@ from migrations.upgrade import upgrade
 from models.database import transaction
 from models.settings import Settings
 from models.tables.apps import App, LabelSet
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 
 
 def wait_until(check, seconds=60, despite=()):

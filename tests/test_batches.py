@@ -16,7 +16,7 @@ from models.errors import ModelError
 from models.records import ScorerChoice
 from models.tables.apps import LabelSet
 from models.tables.scores import Batch, Score, StoredComplaint
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 from producers.search_index import index_reviews
 from tests.pipeline import ago, configure, push, rows, run, score_all
 from workers import batches, history_queue, label_sets
@@ -62,6 +62,14 @@ def test_redis_holds_a_few_messages_however_long_the_backlog_and_live_reviews_ha
         dispatch()
         expire_leases()
     assert (redis_client().llen("live"), redis_client().llen("backfill")) == (1, 2)
+
+
+def test_a_live_batch_is_a_quarter_of_a_backfill_one_at_most():
+    push(reviews(1500, CRASH, days=10) + reviews(500, CRASH, hours=1))
+    dispatch()
+    sizes = select(func.count()).join_from(Batch, Score, Score.batch_id == Batch.id).group_by(Batch.id)
+    live, backfill = (max(rows(sizes.where(Batch.queue == queue))) for queue in ("live", "backfill"))
+    assert 100 < live <= backfill / 4
 
 
 def test_a_lost_message_is_sent_again_only_once_its_lease_expires():

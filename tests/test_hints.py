@@ -6,7 +6,8 @@ from base64 import b64decode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from producers.celery_app import Queue, Task, redis_client, send
+from producers.celery_app import Queue, Task, send
+from producers.redis_client import redis_client
 
 TAKE, EMPTY = "take", "empty"
 

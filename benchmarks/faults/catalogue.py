@@ -18,7 +18,8 @@ from benchmarks.tampering import POISON
 from gripewatch.stack.roles import Role
 from models.database import Lock, database_time, transaction
 from models.tables.apps import app_named
-from producers.celery_app import celery_app, redis_client
+from producers.celery_app import celery_app
+from producers.redis_client import redis_client
 from workers.alerting.notices import NoticeType
 from workers.alerting.outbox import post, wake_channels
 

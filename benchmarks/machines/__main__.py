@@ -55,7 +55,7 @@ def impostors_are_refused(folder):
     sending = "from producers.celery_app import celery_app as app; app().connection().ensure_connection(max_retries=0)"
     clients = {
         "DATABASE_URL": ["from models.database import engine; engine().connect()"],
-        "REDIS_URL": ["from producers.celery_app import redis_client; redis_client().ping()", sending],
+        "REDIS_URL": ["from producers.redis_client import redis_client; redis_client().ping()", sending],
     }
     network.make_certificate(folder, "other")
     for variable, programs in clients.items():

@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -100,6 +102,9 @@ def _gripewatch(
 
 
 def main() -> None:
+    # The collector would otherwise walk every imported module again and again, and once more on leaving.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a review may not fit the locale
     try:
         app(prog_name="gripewatch")

@@ -22,7 +22,8 @@ from models.tables.incidents import StoredIncident
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, ScoreState
 from models.tables.totals import SCORINGS, totals
-from producers.celery_app import Queue, redis_client
+from producers.celery_app import Queue
+from producers.redis_client import redis_client
 
 _SCORED_IN = (Queue.LIVE.value, Queue.BACKFILL.value)
 _LAST_IN_LINE = 200

@@ -6,7 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from models.database import database_time, transaction
 from models.records import Review, SourceName
 from models.tables.apps import app_named
-from producers.intake import API_ROUTE, FILE_ROUTE_PREFIX, Intake, Tally, wake_dispatcher
+from models.tables.reviews import API_ROUTE, FILE_ROUTE_PREFIX
+from producers.intake import Intake, Tally, wake_dispatcher
 from producers.polling.health import poll_health
 
 IMPORT_CHUNK = 20_000

@@ -9,7 +9,7 @@ from contextlib import suppress
 from redis import RedisError
 
 from gripewatch.stack.roles import Role
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 
 SIGN_EVERY_SECONDS = 5
 _GOOD_FOR_SECONDS = 16

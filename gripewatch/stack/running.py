@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import socket
 import sys
@@ -12,6 +13,7 @@ from typing import Any
 
 import psutil
 from celery import signals
+from celery.beat import ScheduleEntry, Scheduler
 from celery.exceptions import WorkerLostError
 from celery.worker import state as worker_state
 from redis import RedisError
@@ -24,8 +26,12 @@ from gripewatch.stack.tidying import tidy_after_long_tasks
 from models.addresses import Address
 from models.database import engine, transaction
 from models.settings import settings
-from producers.celery_app import Beat, Queue, Task, celery_app, redis_client, send
+from producers.celery_app import Queue, Task, celery_app, send
+from producers.redis_client import redis_client
 
+log = logging.getLogger(__name__)
+
+_DEAF_BEATS = 2  # one may fall just as a message arrives
 # Only prefork enforces time limits and outlives a crash in a task. Threads suit work that waits on a network.
 _POOLS = {
     Role.SCORER: ([Queue.LIVE, Queue.BACKFILL], "prefork", 1),
@@ -77,9 +83,7 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
     from workers.tasks import app_with_tasks
 
     queues, pool, concurrency = _POOLS[role]
-    # The collector would otherwise walk every imported module for each batch of rows, and unshare their pages.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    gc.freeze()  # or the collector would unshare the imported modules' pages
     _on(signals.setup_logging, lambda: None)  # ours stands
     if role in (Role.ALERTING, Role.POLLING):  # they load weeks of reviews
         tidy_after_long_tasks()
@@ -104,15 +108,19 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
 
 
 def _while_consuming(sign: Callable[[], None], worker: Any, queues: list[Queue]) -> Callable[[], None]:
-    """A worker that sits idle beside waiting messages is not alive, though its heart beats."""
-    taken = 0
+    """A worker that sits idle beside waiting messages stops, to be replaced, though its heart beats."""
+    taken = deaf_beats = 0
 
     def sign_unless_deaf() -> None:
-        nonlocal taken
+        nonlocal taken, deaf_beats
         before, taken = taken, worker_state.all_total_count[0]
         with suppress(RedisError):
-            is_consuming = taken > before or worker_state.active_requests or not any(map(redis_client().llen, queues))
-            if is_consuming and not _is_frozen(worker.pool):
+            is_deaf = taken == before and not worker_state.reserved_requests and any(map(redis_client().llen, queues))
+            deaf_beats = deaf_beats + 1 if is_deaf else 0
+            if deaf_beats == _DEAF_BEATS:
+                log.error("this worker takes no tasks, though some are waiting, so it stops")
+                worker_state.should_stop = 1
+            if not is_deaf and not _is_frozen(worker.pool):
                 sign()
 
     return sign_unless_deaf
@@ -131,14 +139,18 @@ def _tell_of_crash(exception: BaseException, args: list[int], **_: object) -> No
 
 
 def _run_beat(sign: Callable[[], None]) -> None:
-    class SigningBeat(Beat):
-        def apply_entry(self, *arguments: Any, **options: Any) -> None:
-            super().apply_entry(*arguments, **options)
+    class Beat(Scheduler):  # type: ignore[misc]
+        """Keeps no file, since what is due is in Postgres."""
+
+        producer = None  # `send` has its own
+
+        def apply_entry(self, entry: ScheduleEntry, producer: object = None) -> None:
+            send(Task(entry.task), Queue.DISPATCH)
             sign()
 
     _on(signals.setup_logging, lambda: None)
     _on(signals.beat_init, sign)
-    celery_app().Beat(scheduler=SigningBeat, quiet=True).run()
+    celery_app().Beat(scheduler=Beat, quiet=True).run()
 
 
 def _run_web(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
@@ -146,6 +158,7 @@ def _run_web(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
 
     from gripewatch.web.app import create_app
 
+    gc.set_threshold(700)  # Python's own, since a few dead objects here can hold a whole request
     config = uvicorn.Config(
         create_app(settings().token(), url),
         host=host,

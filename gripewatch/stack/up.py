@@ -26,7 +26,7 @@ from models.addresses import Address
 from models.config import Config
 from models.errors import BadInputError, GripewatchError
 from models.settings import settings
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 
 _OWN_SERVER_SECONDS = 15
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)

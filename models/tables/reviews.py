@@ -20,6 +20,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 from models.tables.apps import App
 from models.tables.base import Base, BigId, Id
 
+API_ROUTE = "api"
+FILE_ROUTE_PREFIX = "file:"
+
 
 class _Periods(TypeDecorator[list[Range[datetime]]]):
     """psycopg2 knows no multirange, so it is read as an array of ranges, and written only in SQL."""

@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from gripewatch.operations.importing import app_id_of
 from models.tables.scores import Unjudged
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 from tests.pipeline import ago, configure, push, rows, score_all
 from workers.alerting import pacing
 

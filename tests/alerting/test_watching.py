@@ -15,7 +15,7 @@ from models.tables.apps import App, app_named
 from models.tables.incidents import Delivery, MonitoringAlert
 from models.tables.reviews import StoredReview
 from models.tables.scores import Score, Unjudged
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 from tests.pipeline import HOOK, ago, configure, notice_types, notices, push, rows, run, score_all
 from workers.alerting import canary
 from workers.alerting.digest import digest_if_due

@@ -17,10 +17,11 @@ from models.settings import settings
 from models.tables.apps import app_named
 from models.tables.incidents import Delivery
 from models.tables.polls import Poll
+from models.tables.reviews import API_ROUTE
 from models.tables.scores import Score, ScoreState
-from producers.celery_app import redis_client
-from producers.intake import API_ROUTE, Intake
+from producers.intake import Intake
 from producers.polling.run import run_poll
+from producers.redis_client import redis_client
 from tests.doctor.support import assert_named, troubles
 from tests.running import free_port, gripewatch
 from workers.alerting.delivery import deliver

@@ -16,7 +16,8 @@ from models.errors import BadInputError
 from models.records import Intent
 from models.tables.apps import app_named
 from models.tables.incidents import InsightJob, StoredIncident
-from producers.celery_app import Queue, redis_client
+from producers.celery_app import Queue
+from producers.redis_client import redis_client
 from tests.channels.samples import MARKUP, facts
 from tests.insight.samples import CODE_COMPLAINTS
 from tests.pipeline import ago, configure, notice_types, notices, push, rows, run, score_all

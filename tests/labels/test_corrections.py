@@ -11,9 +11,9 @@ from models.errors import BadInputError
 from models.records import NO_FEATURE, ScorerChoice, SourceName
 from models.tables.corrections import Learning
 from models.tables.reviews import StoredReview
-from producers.celery_app import redis_client
 from producers.intake import Intake
 from producers.records import review_from
+from producers.redis_client import redis_client
 from tests.labels.support import CRASH, FEATURES, LOGIN, OTTER, changed, complaints_in, number_of, renamed
 from tests.pipeline import ago, configure, push, rows, run, score_all
 from tests.running import gripewatch, in_process

@@ -13,6 +13,7 @@ ROUNDS = [
         "flower killed",
     ],
     ["scorer killed", "alerting killed", "beat killed", "web killed", "redis killed", "postgres killed"],
+    ["scorer deaf"],
     ["supervisor killed"],
 ]
 

@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from models.database import transaction
 from models.records import SourceName
 from models.source_config import SourceConfig
-from models.tables.reviews import StoredReview
+from models.tables.reviews import FILE_ROUTE_PREFIX, StoredReview
 from producers.http import http_client
-from producers.intake import FILE_ROUTE_PREFIX, Intake
+from producers.intake import Intake
 from producers.records import review_from
 from producers.stores.client import StoreClient
 from producers.stores.errors import StoreError

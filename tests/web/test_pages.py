@@ -19,8 +19,8 @@ from models.database import transaction
 from models.records import SourceName
 from models.tables.apps import App
 from models.tables.incidents import StoredIncident
-from models.tables.reviews import Route
-from producers.intake import API_ROUTE, Intake
+from models.tables.reviews import API_ROUTE, Route
+from producers.intake import Intake
 from producers.records import review_from
 from tests.alerting.test_watching import watch
 from tests.pipeline import ago, configure, push, run

@@ -9,10 +9,10 @@ from models.database import Lock, database_time, lock, transaction
 from models.records import Review, SourceName
 from models.tables.apps import CANARY_APP, App, Setting
 from models.tables.incidents import MonitoringAlert
-from models.tables.reviews import StoredReview
+from models.tables.reviews import API_ROUTE, StoredReview
 from models.tables.scores import Score, ScoreState, Unjudged
 from producers.celery_app import Queue, Task, send
-from producers.intake import API_ROUTE, Intake, wake_dispatcher
+from producers.intake import Intake, wake_dispatcher
 from producers.review_rows import delete_reviews
 from workers.alerting.channels.transport import DeliveryError, request
 from workers.alerting.monitoring import CHANNEL_KEY

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from redis import RedisError
 
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 from workers.alerting.watch import watch_app
 
 _LONG_PASS = timedelta(seconds=0.25)

@@ -8,9 +8,8 @@ from sqlalchemy.orm import Session
 
 from models.records import BASELINE, SHORTEST_BASELINE, SourceName
 from models.tables.apps import label_sets_in_use
-from models.tables.reviews import Route, Source, StoredReview
+from models.tables.reviews import API_ROUTE, Route, Source, StoredReview
 from models.tables.scores import Score, ScoreState
-from producers.intake import API_ROUTE
 from producers.polling.health import PollHealth, poll_health
 
 _SHORTEST_STALE_SILENCE = timedelta(hours=12)  # longer than a night

@@ -17,7 +17,7 @@ from models.revision import REVISIONS, RevisionError, any_revision
 from models.settings import settings
 
 OLDEST_POSTGRES = 14
-_WIDEST_SKEW_SECONDS = 5  # a sign of life is good for 20, by each machine's own clock
+_WIDEST_SKEW_SECONDS = 5  # a sign of life lasts a few more, by each machine's own clock
 _TLS = "correct sslmode and sslrootcert in DATABASE_URL; the host must be the one that the certificate names"
 _REMEDIES = {
     "password": "correct the user and password in DATABASE_URL; percent-encode any / ? or # in them",

@@ -10,7 +10,7 @@ from gripewatch.operations.doctor.findings import failed, is_this_machine, ok, u
 from gripewatch.operations.first_use.checking import Check
 from models.errors import BadInputError
 from models.settings import settings
-from producers.celery_app import redis_client
+from producers.redis_client import redis_client
 
 OLDEST_REDIS = 6
 _PASSWORD = "correct the user and password in REDIS_URL; percent-encode any / ? or # in them"
