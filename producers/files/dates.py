@@ -1,7 +1,7 @@
 """A file's times. What one value cannot tell, such as whether the day comes first, its whole column does."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any
@@ -93,6 +93,24 @@ class DateReader:
             if clock not in (None, _MIDNIGHT):
                 return False
         return True
+
+
+def refuse_half_converted(values: Iterable[Any], column: str) -> None:
+    """A spreadsheet that expects the other order makes a wrong date of 04/03, and leaves 13/03 as text."""
+    swapped = left = None
+    for value in values:
+        moment = _understood(value)
+        if isinstance(value, date) and value.day <= 12:
+            swapped = swapped or (value if value.day != value.month else None)
+        elif type(moment) is tuple and None in moment[0]:
+            left = left or value
+        elif moment:
+            return  # such a spreadsheet leaves no other kind of date
+    if swapped and left:
+        raise UnreadableFileError(
+            f"column {column!r} has text such as {left!r} beside dates such as {swapped:%d %B %Y}, none after the 12th,"
+            " so the spreadsheet may have swapped their days and months; import the file that it was made from"
+        )
 
 
 def _understood(value: Any) -> date | tuple[Readings, time | None] | None:

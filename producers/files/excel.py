@@ -11,26 +11,31 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
 
 from producers.files import limits
+from producers.files.columns import Header, plain
 from producers.files.content import Content
+from producers.files.dates import refuse_half_converted
 from producers.files.limits import UnreadableFileError
-from producers.files.table import HEADER_SEARCH_ROWS, Row, Table, likeliest_header
+from producers.files.table import HEADER_SEARCH_ROWS, HeaderCandidate, Row, Table, likeliest_header
 from producers.files.workbook_parts import MeasuredArchive
 
 _LONGEST_NAME = 1000
+_DEFINING = ("text", "created_at")
+_OTHER_TABLE = "heads a table with other columns, which is not read; save that sheet as a file of its own"
+_EXACT_BELOW = 10**15  # Excel keeps 15 digits
 _FIXED_DECIMALS = re.compile(r"0\.(0{1,9})")
 
 
 def read_excel(content: Content, given: Mapping[str, str]) -> Table:
-    """Reads the sheet with the likeliest header."""
+    """Reads the sheet with the likeliest header, and those like it."""
     with _damage_reported():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
         sheets = _sheets(content)
         lengths = [sheet.max_row or limits.MAX_SHEET_ROWS for sheet in sheets]
         candidates = [likeliest_header(_top_rows(sheet), given) for sheet in sheets]
-        best = max(candidates, key=lambda found: ("text" in found.header.positions, found.likelihood))
+        best, _ = max(zip(candidates, sheets, strict=True), key=lambda pair: _rank(*pair))
     header = best.header
     # A workbook with a sheet for each month or country is one table.
-    chosen = [at for at, found in enumerate(candidates) if found.header.signature == header.signature]
+    chosen = [at for at, found in enumerate(candidates) if _is_same_table(found.header, header)]
     reached = 0
 
     def rows() -> Iterator[Row]:
@@ -47,9 +52,27 @@ def read_excel(content: Content, given: Mapping[str, str]) -> Table:
                 if number > found.number and any(str(cell.value).strip() for cell in cells if cell.value is not None):
                     place = number if len(chosen) == 1 else f"{number} of sheet {sheets[at].title!r}"
                     yield place, _fields(cells, found.header.positions)
+        for at, found in enumerate(candidates):
+            if at not in chosen and found.header.positions.keys() >= {*_DEFINING}:
+                yield f"{found.number} of sheet {sheets[at].title!r}", _OTHER_TABLE
 
+    if "created_at" in header.positions:
+        written = (fields["created_at"] for _, fields in rows() if not isinstance(fields, str))
+        refuse_half_converted(written, header.name_of("created_at"))
     length = sum(lengths[at] for at in chosen)
     return Table(header, header.signature, "row", rows, lambda: min(reached / length, 1.0))
+
+
+def _rank(found: HeaderCandidate, sheet: Any) -> tuple[bool, bool, int]:
+    return "text" in found.header.positions, sheet.sheet_state == "visible", found.likelihood
+
+
+def _is_same_table(one: Header, other: Header) -> bool:
+    """A column that someone added to one sheet makes no difference."""
+    return one.signature == other.signature or all(
+        field in one.positions and field in other.positions and plain(one.name_of(field)) == plain(other.name_of(field))
+        for field in _DEFINING
+    )
 
 
 def _sheets(content: Content) -> list[Any]:
@@ -81,6 +104,8 @@ def _fields(cells: Sequence[Any], positions: Mapping[str, int]) -> dict[str, Any
             continue
         if cells[at].data_type == "e" and field in ("text", "title"):
             return f"{field}: holds the spreadsheet error {value}"
+        if field in ("id", "version", "language", "country") and _is_spoilt(cells[at]):
+            continue
         if field == "version" and isinstance(value, int | float):
             # Excel stores the version 1.10 as 1.1, and only its format remembers the rest.
             decimals = _FIXED_DECIMALS.fullmatch(cells[at].number_format)
@@ -89,6 +114,11 @@ def _fields(cells: Sequence[Any], positions: Mapping[str, int]) -> dict[str, Any
             value = unescape(value) if isinstance(value, str) and len(value) <= limits.MAX_LINE_LENGTH else str(value)
         fields[field] = value
     return fields
+
+
+def _is_spoilt(cell: Any) -> bool:
+    """Excel has lost what was typed: to an error, to a date as with the version 5.2.1, or to rounding."""
+    return bool(cell.data_type in ("e", "d") or (cell.data_type == "n" and abs(cell.value) >= _EXACT_BELOW))
 
 
 @contextmanager

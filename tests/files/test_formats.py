@@ -11,6 +11,7 @@ from datetime import date, datetime
 import openpyxl
 import pytest
 
+from models.errors import BadInputError
 from producers.files.reading import ReadOptions, open_reviews
 from tests.files.samples import (
     NAMES,
@@ -115,6 +116,45 @@ def test_workbook_cells_read_as_they_are_shown():
     sheet.delete_rows(4)
     first, second = reviews_in(saved_workbook(book))
     assert (first.version, first.date_only, second.version) == ("1.10", True, "2")
+
+
+def workbook_of(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return saved_workbook(book)
+
+
+@pytest.mark.parametrize("added", ["Notes", "Version"])
+def test_no_sheet_of_reviews_is_passed_over_in_silence(added):
+    day = date(2025, 3, 24)
+    saved = workbook_of(
+        Jan=[["Review", "Date", "Stars"], ["one", day, 1]],
+        Feb=[[added, "Review", "Date", "Stars"], ["2", "two", day, 1]],
+        Totals=[["Date", "Count"], [day, 3]],
+        Android=[["content", "at"], ["three", day]],
+    )
+    one, two, refused = outline(saved)
+    assert (one, two) == ("one", "two")
+    assert refused.startswith("row 1 of sheet 'Android': heads a table with other columns")
+
+
+@pytest.mark.parametrize("spoilt", ["#REF!", date(2001, 5, 2), 1234567890123456789])
+def test_an_id_or_version_that_excel_has_spoilt_is_left_out(spoilt):
+    rows = [["text", "id", "version"], ["one", spoilt, spoilt], ["two", 999_999_999_999_999, "5.2.1"]]
+    found = [(each.id, each.version) for each in reviews_in(workbook_of(Reviews=rows))]
+    assert found == [(None, None), ("999999999999999", "5.2.1")]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_dates_that_a_spreadsheet_half_converted_are_refused(order):
+    dates = [*[date(2025, 4, 3)] * 1100, *["13/03/2025"] * 1100][::order]
+    rows = [["text", "date"], *(["Slow", each] for each in dates)]
+    with pytest.raises(BadInputError, match="swapped their days and months"):
+        reviews_in(workbook_of(Reviews=rows))
+    assert len(reviews_in(workbook_of(Reviews=[*rows, ["Slow", date(2025, 4, 13)]]))) == len(rows)
 
 
 def test_parquet_from_pandas():
