@@ -109,13 +109,15 @@ def _run_worker(role: Role, sign: Callable[[], None]) -> None:
 
 def _while_consuming(sign: Callable[[], None], worker: Any, queues: list[Queue]) -> Callable[[], None]:
     """A worker that sits idle beside waiting messages stops, to be replaced, though its heart beats."""
-    taken = deaf_beats = 0
+    progress, deaf_beats = (0, -1), 0
 
     def sign_unless_deaf() -> None:
-        nonlocal taken, deaf_beats
-        before, taken = taken, worker_state.all_total_count[0]
+        nonlocal progress, deaf_beats
+        # A reconnection counts, since the heart beats twice in one before the worker consumes again.
+        before, progress = progress, (worker_state.all_total_count[0], worker.consumer.restart_count)
         with suppress(RedisError):
-            is_deaf = taken == before and not worker_state.reserved_requests and any(map(redis_client().llen, queues))
+            is_idle = progress == before and not worker_state.reserved_requests
+            is_deaf = is_idle and any(map(redis_client().llen, queues))
             deaf_beats = deaf_beats + 1 if is_deaf else 0
             if deaf_beats == _DEAF_BEATS:
                 log.error("this worker takes no tasks, though some are waiting, so it stops")

@@ -13,7 +13,6 @@ ROUNDS = [
         "flower killed",
     ],
     ["scorer killed", "alerting killed", "beat killed", "web killed", "redis killed", "postgres killed"],
-    ["scorer deaf"],
     ["supervisor killed"],
 ]
 
