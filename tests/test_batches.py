@@ -220,6 +220,11 @@ def test_history_is_queued_in_parts_and_the_new_label_set_waits_for_the_last(mon
     assert counts() == (13, 0, 0)
 
 
+def test_queueing_the_history_of_an_app_that_is_gone_does_nothing():
+    history_queue.queue_history(10_000)
+    assert redis_client().llen("polling") == 0
+
+
 def test_a_crashed_batch_is_given_back_without_waiting_for_its_lease():
     push(reviews(3, hours=1))
     dispatch()

@@ -23,11 +23,11 @@ def wake_history_queue() -> None:
 def queue_history(app_id: int) -> None:
     with transaction() as session:
         lock(session, Lock.INTAKE, app_id)
-        active, *pending = label_sets_in_use(session, app_id)
-        for label_set in pending:
+        in_use = label_sets_in_use(session, app_id)  # none, if the app has been deleted
+        for label_set in in_use:
             if label_set.unqueued_before:
-                queue_some_history(session, label_set, active)
-    if any(label_set.unqueued_before for label_set in pending):
+                queue_some_history(session, label_set, in_use[0])
+    if any(label_set.unqueued_before for label_set in in_use):
         send(Task.QUEUE_HISTORY, Queue.POLLING, app_id)
 
 

@@ -1,15 +1,15 @@
 """Gives what has failed for good another go."""
 
-from sqlalchemy import ColumnElement, func, select, union, update
+from sqlalchemy import ColumnElement, func, update
 from sqlalchemy.orm import Session
 
 from models.database import transaction
 from models.tables.apps import app_named, label_sets_in_use
-from models.tables.incidents import Delivery, DeliveryState, MonitoringAlert, StoredIncident
+from models.tables.incidents import Delivery, DeliveryState
 from models.tables.scores import Score, ScoreState
 from producers.intake import wake_dispatcher
 from workers.alerting.channels.outgoing import CLOSING
-from workers.alerting.outbox import wake_channels
+from workers.alerting.outbox import OPEN_SUBJECTS, wake_channels
 
 
 def retry_failed(app_name: str) -> tuple[int, int]:
@@ -29,10 +29,7 @@ def retry_failed(app_name: str) -> tuple[int, int]:
 
 def retry_notices(session: Session, which: ColumnElement[bool]) -> int:
     """Those that open or close something go again, and the rest are let go. The outbox keeps them in order."""
-    still_open = union(
-        select(StoredIncident.id).filter_by(resolved_at=None), select(MonitoringAlert.id).filter_by(cleared_at=None)
-    )
-    matters = Delivery.subject_id.in_(still_open) | Delivery.body["type"].astext.in_(CLOSING)
+    matters = Delivery.subject_id.in_(OPEN_SUBJECTS) | Delivery.body["type"].astext.in_(CLOSING)
     failed = update(Delivery).where(which, Delivery.state == DeliveryState.FAILED)
     session.execute(failed.where(~matters).values(state=DeliveryState.SKIPPED))
     again = failed.values(state=DeliveryState.WAITING, attempts=0, created_at=func.now(), due_at=func.now())

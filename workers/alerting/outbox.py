@@ -18,6 +18,9 @@ from workers.alerting.notices import Notice, NoticeType, link_in, summary
 from workers.waking import wake_each
 
 LONGEST_GAP = timedelta(seconds=1)  # a sender waits this long for a held channel; after longer, a tick wakes it
+OPEN_SUBJECTS = union(
+    select(StoredIncident.id).filter_by(resolved_at=None), select(MonitoringAlert.id).filter_by(cleared_at=None)
+)
 
 _NOW = func.statement_timestamp()
 _OTHER = aliased(Delivery)
@@ -119,8 +122,7 @@ def standing_deliveries(session: Session, channel: str, ended_within: timedelta)
     is_current = _TYPE.not_in(CLOSING) | (func.coalesce(Delivery.sent_at, Delivery.due_at) > _NOW - ended_within)
     mine = select(Delivery.subject_id).filter_by(channel=channel)
     candidates = union(  # so that the channel's history is not read
-        select(StoredIncident.id).filter_by(resolved_at=None),
-        select(MonitoringAlert.id).filter_by(cleared_at=None),
+        OPEN_SUBJECTS,
         mine.where(Delivery.sent_at > _NOW - ended_within),
         mine.where(Delivery.state == DeliveryState.FAILED, Delivery.due_at > _NOW - ended_within),
     )
