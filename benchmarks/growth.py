@@ -45,6 +45,7 @@ A_DAY = 1000
 _READINGS = """
     INSERT INTO readings SELECT id, :key, (:readings)[1 + id % cardinality(:readings)], 0 FROM reviews; ANALYZE readings
 """
+_UNSEND_LAST = "UPDATE deliveries SET state = 'waiting' WHERE id = (SELECT max(id) FROM deliveries)"
 
 
 def seconds(action, repeats=1, before=lambda: None):
@@ -97,13 +98,15 @@ def tasks():
         "monitor, with a digest",
         seconds(rounds.monitor, 3, lambda: change("UPDATE apps SET digested_at = '2000-1-1'")),
     )
-    yield "dispatch", seconds(dispatch, 9, arrive)
+    yield "dispatch", seconds(dispatch, 9, lambda: (score(), arrive()))
     yield "score_batch, ten reviews", seconds(score, 9, lambda: (score(), arrive(), dispatch()))
     yield "watch_app", seconds(lambda: watch_app(1), 9, all_through)
     yield "count", seconds(lambda: count(1), 9, all_through)
     yield "count, with the outlook", seconds(lambda: count(1), 3, lambda: change("DELETE FROM outlooks"))
-    yield "deliver", seconds(lambda: deliver("oncall"), 3)
-    yield "explain", seconds(explain_next, 1, wake_insight)
+    deliver("oncall")
+    yield "deliver, one notice", seconds(lambda: deliver("oncall"), 3, lambda: change(_UNSEND_LAST))
+    yield "explain", seconds(explain_next, 1, lambda: (open_incident(), wake_insight()))
+    assert sql("SELECT FROM incidents WHERE insight IS NOT NULL")
 
 
 def requests(client):
@@ -115,6 +118,7 @@ def requests(client):
 
     for path in pages.reads():
         yield f"GET {path}", seconds(lambda path=path: client.get(path), 3)
+        assert client.get(path).status_code < 500 or path == "/readyz", path  # no role runs here
     incident, review = open_incident(), sql("SELECT max(id) FROM reviews")[0][0]
     chance, reworded = random.Random(2), [*pages.FEATURES[:-1], pages.FEATURES[-1] | {"definition": "something else"}]
     yield timed("POST", "/apps/big/reviews", 1, json=[ordinary_review(chance, ago(days=1)) for _ in range(1000)])

@@ -91,10 +91,10 @@ def backfill(stack, client, chance, rows, minutes):
     assert {each.result().status_code for each in answers} == {202}
     assert {each.result().status_code for each in reads} == {200}
     assert [each.wait() for each in imports] == [0, 0]
-    return sent, samples
+    return sent
 
 
-def report(stack, sent, samples):
+def report(stack, sent):
     scored_at = wait_until(lambda: all((at := dict(sql(_SCORED_AT, ids=list(sent)))).values()) and at)
     start = min(due for _, due in sent.values())
     for name, (period, end) in product(
@@ -108,7 +108,7 @@ def report(stack, sent, samples):
         )
     print("the neighbour's import: {:,} scored in {:.0f} s".format(*sql(_SPAN)[0]))
     print("the backfill: {scored:,} scored, {waiting:,} waiting, {failed} failed".format(**stack.app("big")))
-    print(f"Redis held at most {max(each['in Redis'] for each in samples):.1f} MB")
+    print(f"Redis held at most {redis_client().info('memory')['used_memory_peak'] / 2**20:.1f} MB")
     print(f"pages: {len(sql('SELECT FROM incidents WHERE paged_at IS NOT NULL'))}")
 
 
@@ -119,7 +119,7 @@ def main(stack, receiver, rows, minutes, no_intake):
         for size in () if no_intake else (100, 1000, 10_000):
             print(f"HTTP intake in batches of {size:,}: {intake_rate(client, chance, size):,.0f} a second", flush=True)
         watch(stack, receiver, "big", "other", "neighbour")  # which pauses the first
-        report(stack, *backfill(stack, client, chance, rows, minutes))
+        report(stack, backfill(stack, client, chance, rows, minutes))
     if not stack.app("big")["waiting"]:
         time.sleep(120)  # for autovacuum
         print(f"idle: {sum(idle_shares(psutil.Process(stack.process.pid)).values()):.1%} of a core")

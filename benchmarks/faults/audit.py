@@ -1,6 +1,8 @@
 """What must hold at the end of a fault run. Each check gives its complaints."""
 
+import re
 from collections import Counter
+from itertools import groupby
 
 from benchmarks.scratch import sql
 from benchmarks.tampering import POISON
@@ -43,7 +45,7 @@ def reviews_count_once(app, accepted):
     if (shown := (status["reviews"], status["scored"], status["waiting"])) != (len(pairs), scored, 0):
         yield f"{app}: status shows {shown} for {len(pairs)} reviews"
     days = sql(_COUNTED, app=app)
-    by_day = Counter({name: sum(day.get(name, 0) for _, day in days) for name in complaints})
+    by_day = Counter({each.name: sum(day.get(each.name, 0) for _, day in days) for each in features})
     if (sum(reviews for reviews, _ in days), by_day) != (scored, complaints):
         yield f"{app}: the daily counts are {by_day}, not {complaints}"
 
@@ -62,7 +64,10 @@ def every_notice_arrived(name, channel, spikes):
     if decided != taken.keys():
         yield f"{name}: {len(decided - taken.keys())} notices are missing, and {len(taken.keys() - decided)} unknown"
     for app in spikes:
-        kinds = [body["type"] for body in taken.values() if body["data"]["app"] == app]
-        told = [kind for kind in kinds if kind.startswith("incident.") and kind != "incident.updated"]
-        if told != ["incident.opened", "incident.resolved"]:
+        told = [
+            (key, body["type"])
+            for key, body in channel.taken
+            if body["data"]["app"] == app and re.match(r"incident\.(?!updated)", body["type"])
+        ]
+        if [kind for (_, kind), _ in groupby(told)] != ["incident.opened", "incident.resolved"]:
             yield f"{name}: of {app} it heard {told}"
