@@ -1,7 +1,7 @@
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 # Within the range that pyproject.toml asks for.
-TORCH := torch==2.13.0
+TORCH := torch==2.16.0
 
 .PHONY: install demo test lint reference
 
@@ -24,7 +24,7 @@ reference: .venv/installed
 	$(BIN)/python -m tools.reference
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gripewatch needs Python 3.11 or newer; try: make PYTHON=python3.12")'
+	@$(PYTHON) -c '' || { echo 'gripewatch needs $(PYTHON); name yours with: make PYTHON=PATH'; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip

@@ -100,7 +100,7 @@ CASES = {  # what writes the input, the command, and the lines that it must prin
 def measure(name, folder):
     write, command, expected = CASES[name]
     # In a process of its own, since a child's peak memory starts at its parent's.
-    (writer := multiprocessing.Process(target=write, args=(folder / "input",))).start()
+    (writer := multiprocessing.get_context("fork").Process(target=write, args=(folder / "input",))).start()
     writer.join()
     env = os.environ | ONE_THREAD | {"PYTHONPATH": str(Path(__file__).parents[1])}
     process = subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, preexec_fn=caps(**CAP))

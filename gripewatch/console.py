@@ -27,7 +27,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     lines = [header, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        show("  ".join(map(str.ljust, line, widths)).rstrip())
+        show("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
 
 
 def show_json(value: object) -> None:

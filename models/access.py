@@ -8,5 +8,5 @@ class Access(StrEnum):
     INGEST = "ingest"
     FULL = "full"
 
-    def allows(self, needed: "Access") -> bool:
+    def allows(self, needed: Access) -> bool:
         return self in (needed, Access.FULL)

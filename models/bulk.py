@@ -17,7 +17,7 @@ def copy_rows(session: Session, table: type[Base], columns: Sequence[str], rows:
     if not rows:
         return
     kinds = [table.__table__.c[name].type.python_type for name in columns]
-    formatted = map(_formatted, kinds, zip(*rows, strict=True))
+    formatted = map(_formatted, kinds, zip(*rows, strict=True), strict=True)
     data = "\n".join(map(",".join, zip(*formatted, strict=True))).encode()
     statement = f"COPY {table.__tablename__} ({', '.join(columns)}) FROM STDIN (FORMAT csv, NULL 'null')"
     cursor = session.connection().connection.cursor()

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import pairwise
-from typing import TypeVar
 
-Time = TypeVar("Time", datetime, int)
 Period = tuple[datetime, datetime]
 
 
-def merged(periods: Iterable[tuple[Time, Time]]) -> list[tuple[Time, Time]]:
+def merged[Time: (datetime, int)](periods: Iterable[tuple[Time, Time]]) -> list[tuple[Time, Time]]:
     joined: list[tuple[Time, Time]] = []
     for start, end in sorted(periods):
         if joined and start <= joined[-1][1]:
@@ -19,12 +17,14 @@ def merged(periods: Iterable[tuple[Time, Time]]) -> list[tuple[Time, Time]]:
     return joined
 
 
-def common(first: Sequence[tuple[Time, Time]], second: Sequence[tuple[Time, Time]]) -> list[tuple[Time, Time]]:
+def common[Time: (datetime, int)](
+    first: Sequence[tuple[Time, Time]], second: Sequence[tuple[Time, Time]]
+) -> list[tuple[Time, Time]]:
     overlaps = ((max(a, c), min(b, d)) for a, b in first for c, d in second)
     return [(start, end) for start, end in overlaps if start < end]
 
 
-def between(periods: Sequence[tuple[Time, Time]]) -> list[tuple[Time, Time]]:
+def between[Time: (datetime, int)](periods: Sequence[tuple[Time, Time]]) -> list[tuple[Time, Time]]:
     return [(earlier[1], later[0]) for earlier, later in pairwise(periods)]
 
 

@@ -19,7 +19,7 @@ _BEATS_IN_A_SILENCE = 5
 class _Cursor(extensions.cursor):
     """psycopg2 lets another thread's statement into the middle of a COPY, which breaks the connection."""
 
-    connection: "_Connection"
+    connection: _Connection
 
     def execute(self, *arguments: Any, **options: Any) -> None:
         with self.connection.turn:

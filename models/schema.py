@@ -65,8 +65,9 @@ def relative_to_file(path: str, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     try:
         whole = (folder / Path(path).expanduser()).absolute()
-        with suppress(PermissionError):  # another user's process may be the one that reads it
-            whole.exists()
+        # It may be made later, and another user's process may be the one that reads it.
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            whole.stat()
     except (RuntimeError, OSError) as error:  # an unknown ~user, or too long a name
         raise ValueError(f"is not a usable path: {getattr(error, 'strerror', error)}") from None
     return whole

@@ -3,7 +3,6 @@
 import difflib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -19,10 +18,8 @@ _HINTS = {
     "'\\t'": "indent with spaces, not tabs",
 }
 
-Schema = TypeVar("Schema", bound=BaseModel)
 
-
-def load_yaml(path: Path, schema: type[Schema]) -> Schema:
+def load_yaml[Schema: BaseModel](path: Path, schema: type[Schema]) -> Schema:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -54,7 +51,7 @@ def load_yaml(path: Path, schema: type[Schema]) -> Schema:
 def _compose(path: Path, content: bytes) -> yaml.Node | None:
     try:
         root: yaml.Node | None = yaml.compose(content, yaml.SafeLoader)
-    except (ValueError, OverflowError):  # from an escape such as \UFFFFFFFF, or a version of thousands of digits
+    except ValueError, OverflowError:  # from an escape such as \UFFFFFFFF, or a version of thousands of digits
         raise BadInputError(f"{path}: not valid YAML: an escape or a directive holds too large a number") from None
     return root
 

@@ -19,6 +19,6 @@ def retry_after(response: httpx.Response) -> timedelta | None:
         wait = (
             timedelta(seconds=int(header)) if header.isdecimal() else parsedate_to_datetime(header) - datetime.now(UTC)
         )
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return min(max(wait, timedelta()), _LONGEST_WAIT)

@@ -25,7 +25,7 @@ class Entry:
     id: int | None = None  # none until it is stored
     changed: bool = False
     needs_scoring: bool = False
-    merged_into: "Entry | None" = None
+    merged_into: Entry | None = None
 
 
 @dataclass

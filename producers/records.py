@@ -102,7 +102,7 @@ def _rating(value: Any) -> int | None:
     try:
         if not isinstance(value, bool) and (stars := float(value)) in (1, 2, 3, 4, 5):
             return int(stars)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise FieldError("rating", f"must be a whole number of stars from 1 to 5, not {shown(value)}")
 
@@ -116,7 +116,7 @@ def _time(value: Any, field: str, zone: tzinfo | None) -> tuple[datetime, bool, 
     else:
         try:
             moment, date_only = datetime.fromisoformat(value.strip()), len(value.strip()) <= _LONGEST_DATE
-        except (AttributeError, ValueError):
+        except AttributeError, ValueError:
             raise FieldError(field, f"must be a time such as 2026-01-31T09:30:00Z, not {shown(value)}") from None
     if not EARLIEST_YEAR <= moment.year <= LATEST_YEAR:
         raise FieldError(field, f"is in the year {moment.year}, when no review was written")

@@ -43,7 +43,8 @@ def test_each_kind_of_damage_is_named(accepted):
         ]
 
     sent = rows(select(Delivery).order_by(Delivery.id))
-    assert complaints(sent) == complaints(sent + sent) == []
+    assert complaints(sent) == complaints([each for each in sent for _ in range(2)]) == []
+    assert "it heard" in complaints(sent + sent)[0]
     assert "1 notices are missing" in complaints(sent[1:])[0]
     assert "it heard" in complaints(sent[::-1])[0]
     for damage, named in (

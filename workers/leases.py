@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Update, func, select, update
 from sqlalchemy.exc import SQLAlchemyError
@@ -16,8 +15,6 @@ from models.tables.incidents import InsightJob
 
 LEASE = timedelta(seconds=20)
 MOST_JOB_ATTEMPTS = 3
-
-Job = TypeVar("Job", Backtest, InsightJob, Learning)
 
 
 @contextmanager
@@ -37,7 +34,9 @@ def renewing(renewal: Update) -> Iterator[None]:
 
 
 @contextmanager
-def claimed_job(table: type[Job], *conditions: ColumnElement[bool]) -> Iterator[Job | None]:
+def claimed_job[Job: (Backtest, InsightJob, Learning)](
+    table: type[Job], *conditions: ColumnElement[bool]
+) -> Iterator[Job | None]:
     """The first of these that is not over, with one more attempt counted. It stays due until its worker ends it."""
     first = select(table).where(table.due_at.is_not(None), *conditions).order_by(table.due_at).limit(1)
     with transaction() as session:

@@ -54,7 +54,7 @@ def release(
     raise typer.Exit(_EXIT_STATUS[worst.verdict])
 
 
-def show_detectability(features: "list[Detectability]") -> None:
+def show_detectability(features: list[Detectability]) -> None:
     rows = [
         (each.feature, f"{each.complaints_per_day:g}", span(each.hours_to_page * 3600))
         for each in sorted(features, key=lambda each: -each.complaints_per_day)

@@ -55,7 +55,7 @@ def apply(
         say(line)
 
 
-def _show_preview(preview: "Preview") -> None:
+def _show_preview(preview: Preview) -> None:
     show(f"{preview.app}: {'; '.join(preview.changes) or 'no change to its features or pages'}")
     for warning in preview.warnings:
         show(f"  Warning: {warning}")

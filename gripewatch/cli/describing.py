@@ -65,7 +65,7 @@ def _texts(opened: OpenFile) -> Iterator[str]:
     return (review.text for chunk in opened.chunks(10_000, "Reading") for review in chunk)
 
 
-def _part(text: str) -> "Part":
+def _part(text: str) -> Part:
     from gripewatch.operations.describing import Period
     from gripewatch.operations.searching import moment_in
 
@@ -74,14 +74,14 @@ def _part(text: str) -> "Part":
     first, _, last = text.partition("..")
     try:
         period = Period(moment_in(first) if first else None, moment_in(last, is_end=True) if last else None)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise BadInputError(f"{text!a} is not a period such as 2026-03-01..2026-03-07") from None
     if period.start and period.end and period.start >= period.end:
         raise BadInputError(f"the period {text} ends before it starts")
     return period
 
 
-def _show(comparison: "Comparison", as_json: bool) -> None:
+def _show(comparison: Comparison, as_json: bool) -> None:
     if as_json:
         show_json(comparison)
     for each in [] if as_json else comparison.descriptions:

@@ -73,7 +73,7 @@ def intent_reading(
     return read
 
 
-def checked(options: dict[str, str], **settings: Any) -> "InsightConfig":
+def checked(options: dict[str, str], **settings: Any) -> InsightConfig:
     """`options` names the option behind each setting."""
     from pydantic import ValidationError
 

@@ -93,7 +93,7 @@ class OpenFile:
     """A file of reviews whose bad rows are reported as they come."""
 
     path: Path
-    file: "ReviewFile"
+    file: ReviewFile
     layout: str
     refused: int = 0
 
@@ -107,7 +107,7 @@ class OpenFile:
         with progress_bar(doing) as progress:
             yield from chunks_of(self.file, size, self._refuse, progress)
 
-    def _refuse(self, refusal: "Refusal") -> None:
+    def _refuse(self, refusal: Refusal) -> None:
         self.refused += 1
         say(f"{self.path}, {refusal.place}: {refusal.cause}")
 

@@ -80,7 +80,7 @@ def replay(
         )
 
 
-def _report(result: "Replay", as_json: bool, chart: Path | None) -> None:
+def _report(result: Replay, as_json: bool, chart: Path | None) -> None:
     from workers.alerting.periods import MONTH, moment
 
     start, end = result.history.at[[0, -1]].tolist()

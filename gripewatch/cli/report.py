@@ -58,7 +58,7 @@ def report(
         _show(tally, output)
 
 
-def _show(tally: "Tally", output: Path) -> None:
+def _show(tally: Tally, output: Path) -> None:
     rows = [(each.feature.name, f"{each.complaints.total:,}", f"{each.mentions.total:,}") for each in tally.features]
     show_table(("Feature", "Complaints", "Other mentions"), rows)
     say(f"Wrote {output}, on {tally.reviews.total:,} reviews with text.")

@@ -54,7 +54,7 @@ def score(
         for chunk in opened.chunks(chunk_size(scorer_name), "Scoring"):
             taught = taught or teach(scorer, chunk)
             findings = findings_for(scorer, [(review.text, review.rating) for review in chunk], taught)
-            show_json_lines(map(_line, chunk, findings, intents_of([review.text for review in chunk])))
+            show_json_lines(map(_line, chunk, findings, intents_of([review.text for review in chunk]), strict=True))
             reviews += len(chunk)
             complaints.update(complaint.feature for finding in findings for complaint in finding.complaints)
         commonest = ", ".join(f"{feature} {count:,}" for feature, count in complaints.most_common(5))

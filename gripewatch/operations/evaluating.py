@@ -66,7 +66,7 @@ def _records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             continue
         try:
             record = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             record = None
         if not isinstance(record, dict):
             raise BadInputError(f"{path}, line {number}: is not a JSON object; a labelled file is JSON Lines")

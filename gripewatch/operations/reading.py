@@ -56,5 +56,5 @@ def _mapping(columns: Sequence[str]) -> dict[str, str]:
 def _zone(name: str | None) -> ZoneInfo | None:
     try:
         return None if name is None else ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise BadInputError(f"--timezone takes a name such as Europe/Paris or UTC, not {name!r}") from None

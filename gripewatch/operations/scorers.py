@@ -14,6 +14,6 @@ def scorers_in_use() -> set[ScorerChoice]:
     try:
         with transaction() as session:
             choices = {label_set.scorer_choice() for label_set in session.scalars(in_use)}
-    except (OperationalError, ProgrammingError):
+    except OperationalError, ProgrammingError:
         choices = set()
     return choices or {ScorerChoice()}

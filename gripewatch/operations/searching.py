@@ -34,7 +34,7 @@ def moment_in(given: str, is_end: bool = False) -> datetime:
 def _is_a_time(given: str) -> str:
     try:
         moment_in(given, is_end=True)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError("must be a date such as 2026-03-14, or an ISO 8601 time") from None
     return given
 

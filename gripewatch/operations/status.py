@@ -61,7 +61,7 @@ def database_answers() -> bool:
     try:
         with transaction() as session:
             session.execute(select(App.id).limit(1))
-    except (OperationalError, ProgrammingError):  # down, or not migrated yet
+    except OperationalError, ProgrammingError:  # down, or not migrated yet
         return False
     return True
 

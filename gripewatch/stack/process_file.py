@@ -23,7 +23,7 @@ def process_file(settings: Settings) -> Path:
 def recorded_processes(settings: Settings) -> list[RecordedProcess]:
     try:
         records = json.loads(process_file(settings).read_text())
-    except (FileNotFoundError, NotADirectoryError, ValueError):  # a power cut can leave it empty
+    except FileNotFoundError, NotADirectoryError, ValueError:  # a power cut can leave it empty
         return []
     return [RecordedProcess(each["name"], each["role"], _running(each["pid"], each["born"])) for each in records]
 

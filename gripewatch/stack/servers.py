@@ -29,7 +29,7 @@ def stored_major(settings: Settings) -> int | None:
         return None
     try:
         return int((data / "PG_VERSION").read_text())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise GripewatchError(f"{data} is damaged: its PG_VERSION cannot be read; restore a backup") from None
 
 

@@ -53,7 +53,7 @@ def _with_times(message: str) -> Markup:
     parts = _TIME.split(message)
     try:
         return Markup().join(_when(part) if index % 2 else part for index, part in enumerate(parts))
-    except (ValueError, OverflowError):  # it only looked like a time
+    except ValueError, OverflowError:  # it only looked like a time
         return Markup.escape(message)
 
 

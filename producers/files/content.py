@@ -67,7 +67,7 @@ class Content:
     def _decoded(self) -> IO[str]:
         try:
             return io.TextIOWrapper(io.BufferedReader(_Cursor(self), 1 << 16), self._encoding, "surrogateescape")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise UnreadableFileError(f"--encoding {self._encoding} is not a known encoding") from None
 
 

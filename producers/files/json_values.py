@@ -14,6 +14,7 @@ DECODER = json.JSONDecoder(parse_float=str, parse_constant=lambda word: None if 
 TOO_LONG = object()
 
 _NOT_SPACE = re.compile(r"\S")
+_TRAILING_COMMA = re.compile(r",\s*([]}])")
 _LONGEST_WORD = len(r"\ud83d\ude00")
 
 
@@ -22,15 +23,13 @@ def explained(error: Exception, columns_before: int = 0) -> str:
         cause = f"{error.msg.removesuffix(' at')} at column {columns_before + error.colno}"
         return f"is not valid JSON: {cause}{_hint(error)}"
     if isinstance(error, RecursionError):
-        return "is nested deeper than the limit of about 1,000 levels"
+        return "is nested deeper than the limit of some 20,000 levels"
     return "has a number with thousands of digits"
 
 
 def _hint(error: json.JSONDecodeError) -> str:
     if error.doc.startswith(("//", "/*", "```"), error.pos):
         return " (remove the comment or the code fence)"
-    if error.doc.startswith(("]", "}"), error.pos) and error.doc[: error.pos].rstrip().endswith(","):
-        return " (remove the comma before the bracket)"
     return ""
 
 
@@ -106,6 +105,9 @@ class Window:
         if self.peek() != closer:
             yield
             while (mark := self.peek()) == ",":
+                if (found := _TRAILING_COMMA.match(self._held, self._at)) and found[1] == closer:
+                    cause = f"Illegal trailing comma before end of {'array' if closer == ']' else 'object'}"
+                    raise self._invalid(json.JSONDecodeError(cause, self._held, self._at))
                 self._at += 1
                 yield
             if mark != closer:

@@ -48,7 +48,7 @@ def read_clock(spelled: str) -> time | None:
     microsecond = int((found["fraction"] or "")[:6].ljust(6, "0"))
     try:
         return time(hour, int(found["minute"]), int(found["second"] or 0), microsecond, _zone(found))
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
 
 

@@ -39,7 +39,7 @@ class StoreClient:
     def json(self, method: str, url: str, **options: Any) -> dict[str, Any]:
         try:
             answer = parsed(self.body(method, url, **options))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise DoubtfulError("the answer is not JSON, or is cut off") from None
         if not isinstance(answer, dict) or answer.keys() & {"error", "errors"}:
             raise DoubtfulError("the answer is an error inside an HTTP 200")

@@ -72,7 +72,7 @@ class GooglePlayApi(Store):
         try:
             account = json.loads(self.config.key.reveal())
             email, key = account["client_email"], account["private_key"] + ""
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise StoreError(f"`key` is not {_KEY}") from None
         # The key file names a token URL too, but only the config may choose where credentials go.
         url = f"{self.config.base_url}/token" if self.config.base_url else _TOKEN_URL

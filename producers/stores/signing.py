@@ -24,5 +24,5 @@ def signed_token(claims: dict[str, Any], key: str, algorithm: str, key_id: str |
         return jwt.encode(
             claims | times, _loaded_key(pem, algorithm), algorithm, headers={"kid": key_id} if key_id else None
         )
-    except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
+    except jwt.PyJWTError, ValueError, TypeError, AttributeError:
         raise StoreError(f"`key` is not {expected}") from None

@@ -69,7 +69,7 @@ class Store(ABC):
     def page(self, client: StoreClient, token: str | None) -> Page:
         try:
             entries, next_token = self.fetch(client, token)
-        except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+        except LookupError, TypeError, AttributeError, ValueError, RecursionError:
             raise DoubtfulError("the answer is not in the store's usual form") from None
         if not isinstance(entries, list) or not isinstance(next_token, str | None):
             raise DoubtfulError("the answer is not in the store's usual form")
@@ -93,7 +93,7 @@ def dig(value: Any, *path: str | int) -> Any:
     try:
         for step in path:
             value = None if isinstance(value, str) else value[step]
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return None
     return value
 
@@ -101,5 +101,5 @@ def dig(value: Any, *path: str | int) -> Any:
 def unix_time(seconds: Any) -> datetime | None:
     try:
         return datetime.fromtimestamp(int(seconds), UTC) if seconds else None
-    except (TypeError, ValueError, OverflowError, OSError):
+    except TypeError, ValueError, OverflowError, OSError:
         return None

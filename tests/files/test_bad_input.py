@@ -76,7 +76,7 @@ BAD_FILES = {
     "zip archive but no Excel workbook": zipped({"reviews.csv": "text\nSlow\n"}),
     "save it as plain .xlsx": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
     "is not CSV, Excel": b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR",
-    "line 3 is not valid JSON": b'[\n{"text": "a"},\n]',
+    "line 2 is not valid JSON": b'[\n{"text": "a"},\n]',
     "nested deeper": b"[" * 100_000,
     "line 2 is longer than the limit": b"text\n" + b"a" * (limits.MAX_LINE_LENGTH + 1),
     "limit of 16,384 columns": b"text" + b",a" * 20_000,

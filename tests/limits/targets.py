@@ -117,7 +117,7 @@ def columns(data):
 def records(data):
     try:
         fields = json.loads(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return
     if isinstance(fields, dict):
         with suppress(FieldError):

@@ -55,7 +55,7 @@ def test_a_config_with_an_impossible_value(tmp_path, old, new, message):
 
 
 @pytest.mark.parametrize(
-    ("document", "hint"), [('[{"text": "a"},\n]', "remove the comma"), ('// Export\n[{"text": "a"}]', "the comment")]
+    ("document", "hint"), [('[{"text": "a"},\n]', "trailing comma"), ('// Export\n[{"text": "a"}]', "the comment")]
 )
 def test_json_that_was_edited_by_hand_is_told_what_to_remove(document, hint):
     with pytest.raises(BadInputError, match=hint):

@@ -120,7 +120,8 @@ def day_to_day_dispersion(complaints: Floats, others: Floats, usable: Flags) -> 
         total = (weight * excess / mean**2).sum(1, keepdims=True) + _PRIOR_DISPERSION_DAYS * _PRIOR_DISPERSION
         estimate = np.maximum(total / (weight.sum(1, keepdims=True) + _PRIOR_DISPERSION_DAYS), _LEAST_DISPERSION)
     # Four weeks measure it only roughly, and too low a figure costs far more pages than too high a one saves.
-    return estimate[:, 0] + _DISPERSION_MARGIN * np.maximum(estimate[:, 0] - _PRIOR_DISPERSION, 0)
+    raised: Floats = estimate[:, 0] + _DISPERSION_MARGIN * np.maximum(estimate[:, 0] - _PRIOR_DISPERSION, 0)
+    return raised
 
 
 def _odds(counts: Counts, usual_odds: float) -> Floats:

@@ -54,7 +54,7 @@ class ComplaintColumns:
     score: Sequence[float]
 
     @classmethod
-    def from_rows(cls, rows: Sequence[tuple[int, int, str, float]]) -> "ComplaintColumns":
+    def from_rows(cls, rows: Sequence[tuple[int, int, str, float]]) -> ComplaintColumns:
         return cls(*zip(*rows, strict=True)) if rows else cls([], [], [], [])
 
 
@@ -72,10 +72,10 @@ class Complaints:
     review: Ints  # positions in the history
     score: Floats
 
-    def between(self, start: int, end: int) -> "Complaints":
+    def between(self, start: int, end: int) -> Complaints:
         return self.where(slice(*self.at.searchsorted([start, end], "right")))
 
-    def where(self, keep: Flags | Ints | slice) -> "Complaints":
+    def where(self, keep: Flags | Ints | slice) -> Complaints:
         return Complaints(self.at[keep], self.review[keep], self.score[keep])
 
 
@@ -110,7 +110,7 @@ class History:
         self.complaints = self._by_feature(complaints)
         self._events: dict[tuple[int, Split | None, bool], Events] = {}
 
-    def with_complaints(self, features: Sequence[str], complaints: ComplaintColumns) -> "History":
+    def with_complaints(self, features: Sequence[str], complaints: ComplaintColumns) -> History:
         """The same reviews, as another label set finds them."""
         other = copy(self)
         other.features = [*features, ALL_COMPLAINTS]

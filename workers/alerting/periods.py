@@ -35,7 +35,7 @@ class Periods:
     def __iter__(self) -> Iterator[tuple[int, int]]:
         return iter(self._periods)
 
-    def without(self, removed: Iterable[tuple[int, int]]) -> "Periods":
+    def without(self, removed: Iterable[tuple[int, int]]) -> Periods:
         return Periods(common(self._periods, between([(0, 0), *Periods(removed), (FOREVER, FOREVER)])))
 
     def overlaps(self, starts: Ints, ends: Ints) -> Iterator[tuple[Ints, Ints]]:

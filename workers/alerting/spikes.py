@@ -40,7 +40,7 @@ class Spike:
     def end(self) -> int:
         return FOREVER if self.ended_at is None else self.ended_at
 
-    def leads_into(self, other: "Spike") -> bool:
+    def leads_into(self, other: Spike) -> bool:
         """Whether it is only the other's beginning, found later because the newest reviews arrived first."""
         is_unbroken = self.ending == Ending.OVERTAKEN and self.ended_at == other.onset
         return is_unbroken and self.feature == other.feature and self.onset < other.onset

@@ -49,7 +49,7 @@ def discover(
     for group in groups:
         if len(set(owners[group])) < max(FEWEST_REVIEWS, len(texts) / 250):
             continue
-        others = [reviews[at][0] for at in np.setdiff1d(np.arange(len(reviews)), owners[group])]
+        others = [reviews[at][0] for at in np.setdiff1d(np.arange(len(reviews)), owners[group]).tolist()]
         if feature := namer.name([texts[at] for at in group], others, unit(vectors[group].mean(axis=0))):
             named[feature] = np.union1d(named.get(feature, group), group)
 

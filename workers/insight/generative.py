@@ -95,7 +95,7 @@ def _ask_endpoint(config: ProposerConfig, base_url: str, messages: _Messages) ->
         cause = f"it answered {error.response.status_code} {error.response.reason_phrase}"
     except httpx.HTTPError as error:
         cause = f"it is out of reach ({type(error).__name__})"
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         cause = "its answer is not a chat completion"
     raise GripewatchError(f"Cannot use the proposer at {url}: {cause}")
 

@@ -81,10 +81,10 @@ def _weights(verdicts: Floats, found: NDArray[np.bool_], is_other: NDArray[np.bo
     """People give each feature about as many examples, so one that also turns up in the others' is commoner still."""
     about, not_about = verdicts == 1, verdicts == 0
     weights: Floats = about * np.clip(commonness, 1, 3) ** 0.75 + not_about
-    lacking_for = _PER_MISTAKE * (not_about & found).sum() - about.sum()
-    lacking_against = max(_LEAST_AGAINST, _PER_MISTAKE * (about & ~found).sum()) - not_about.sum()
+    lacking_for = _PER_MISTAKE * int((not_about & found).sum()) - int(about.sum())
+    lacking_against = max(_LEAST_AGAINST, _PER_MISTAKE * int((about & ~found).sum())) - int(not_about.sum())
     for side, lacking in (is_other & found, lacking_for), (is_other & ~found, lacking_against):
-        weights[side] = min(max(lacking, 0) / max(side.sum(), 1), 1)
+        weights[side] = min(max(lacking, 0) / max(int(side.sum()), 1), 1)
     return weights
 
 

@@ -1,12 +1,11 @@
 """Finds a model's files: in a folder, in the cache, or on the Hugging Face hub."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 from huggingface_hub.errors import LocalEntryNotFoundError
 
 from models.errors import GripewatchError, ModelError
@@ -27,6 +26,9 @@ _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]
 _EXPORTS = ["onnx/*", "openvino/*"]
 
+# A huge value is how people say "no timeout", but one of over 24 days overflows in the hub's HTTP client.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
+
 
 def model_folder(model: str) -> Path:
     """The folder that holds `model`, downloaded if need be. A cached model causes no network call."""
@@ -36,7 +38,7 @@ def model_folder(model: str) -> Path:
 
 def folder_at_hand(model: str) -> Path | None:
     """None if the model has yet to be downloaded."""
-    if os.path.isdir(Path(model).expanduser()):  # noqa: PTH112 (`is_dir` raises in a folder that is closed to this user)
+    if Path(model).expanduser().is_dir():
         return Path(model).expanduser().resolve()
     if model.startswith(("/", ".", "~")):
         raise FileNotFoundError("there is no such folder")

@@ -82,7 +82,7 @@ def checked_archive(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
         try:
             manifest = _manifest(path, archive)
             is_whole = {each.member for each in manifest.tables} <= set(archive.namelist()) and not archive.testzip()
-        except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValidationError):
+        except BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValidationError:
             is_whole = False
         if not is_whole:
             raise BadInputError(f"{path} is damaged: its contents fail their checks")
@@ -96,7 +96,7 @@ def _opened(path: Path) -> ZipFile:
         return ZipFile(path)
     except OSError as error:
         raise BadInputError(f"cannot read {path}: {error.strerror}") from None
-    except (BadZipFile, NotImplementedError, ValueError):
+    except BadZipFile, NotImplementedError, ValueError:
         with path.open("rb") as file:
             is_zip = file.read(len(_ZIP_START)) == _ZIP_START
         raise BadInputError(f"{path} is {'cut short or damaged' if is_zip else 'no gripewatch backup'}") from None

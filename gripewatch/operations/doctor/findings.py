@@ -31,7 +31,7 @@ def unreachable(subject: str, error: object, remedies: dict[str, str]) -> Check:
 
 
 def nearest_existing(path: Path) -> Path:
-    return next(each for each in (path, *path.parents) if os.path.exists(each))  # noqa: PTH110 (it never raises)
+    return next(each for each in (path, *path.parents) if each.exists())
 
 
 def can_write(folder: Path) -> bool:

@@ -72,7 +72,7 @@ def request(
         address = check_url(reveal(url))
         with http_client() as client, client.stream(method, address, content=content, headers=headers) as response:
             status = response.status_code
-    except (ValueError, httpx.InvalidURL):
+    except ValueError, httpx.InvalidURL:
         raise DeliveryError("its URL is not a valid http:// or https:// address") from None
     except httpx.HTTPError as error:
         raise DeliveryError(f"no answer ({type(error).__name__})") from None

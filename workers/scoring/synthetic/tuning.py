@@ -118,7 +118,7 @@ class _Tuning:
             batch = [tokens[index] for index in order[start : start + _SEQUENCES_PER_PASS]]
             with torch.autocast("cpu", torch.bfloat16):
                 rows.append(pooled(padded_states(self._model, batch), batch, first_token=True))
-        return functional.normalize(torch.cat(rows))[np.argsort(order)]
+        return functional.normalize(torch.cat(rows))[np.argsort(order).tolist()]
 
 
 def _wording(topic: Topic) -> str:
