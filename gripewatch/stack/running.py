@@ -49,6 +49,8 @@ def run_role(role: Role, host: str, port: int) -> None:
     with suppress(DBAPIError):  # a role waits for a database that is down, but stops at one of another revision
         engine().connect().close()
     sign = partial(give_sign_of_life, role)
+    if role in (Role.WEB, Role.FLOWER):
+        gc.set_threshold(2000)  # Python's own, since a few dead objects there can hold a whole request
     if role in _POOLS:
         _run_worker(role, sign)
     elif role is Role.BEAT:
@@ -160,7 +162,6 @@ def _run_web(host: str, port: int, url: str, sign: Callable[[], None]) -> None:
 
     from gripewatch.web.app import create_app
 
-    gc.set_threshold(700)  # Python's own, since a few dead objects here can hold a whole request
     config = uvicorn.Config(
         create_app(settings().token(), url),
         host=host,

@@ -25,7 +25,9 @@ def embedded_servers(settings: Settings, throwaway: bool = False) -> list[Servic
 def stored_major(settings: Settings) -> int | None:
     """Of the Postgres that wrote the embedded data. No other can read it."""
     data = settings.home / "postgres" / "data"
-    if not data.exists():
+    try:
+        data.stat()  # `exists` would take another user's data for none
+    except FileNotFoundError, NotADirectoryError:
         return None
     try:
         return int((data / "PG_VERSION").read_text())

@@ -53,7 +53,7 @@ def test_json_lines_faults():
         "a",
         "line 4: must be a JSON object",
         "line 5: text: is missing",
-        "line 6: is nested deeper than the limit of about 1,000 levels",
+        "line 6: is nested deeper than the limit of some 20,000 levels",
         "line 7: text: must be a string, not 5",
         "c",
     ]

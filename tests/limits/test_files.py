@@ -45,7 +45,7 @@ PAST = {
     "a million columns": (lambda: b"text" + b",a" * 1_000_000, "16,384 columns"),
     "new keys on every line": (lambda: many_keys(20), "16,384 columns"),
     "one endless JSON item": (lambda: gzipped(b"[[", b"[],", 100, b"[]]]"), "longer than the limit of 4,194,304"),
-    "nested JSON": (lambda: b'{"a":' * 1_000_000, "limit of about 1,000 levels"),
+    "nested JSON": (lambda: b'{"a":' * 1_000_000, "limit of some 20,000 levels"),
     "a workbook that unpacks to 200 MB": (
         lambda: workbook_with({"xl/media/a": mebibytes(200, b"\0")}),
         "200 times its size",
