@@ -16,7 +16,7 @@ from producers.stores import client
 from workers.scoring import learning, passages
 
 UNITS = {"": 1, " MiB": 1 << 20, " GiB": 1 << 30}
-PYTHONS_RECURSION_LIMIT = 1000  # libraries under test raise it
+PYTHONS_JSON_DEPTH = 20_000  # roughly: its decoder goes as deep as the stack allows
 FORM = inspect.signature(Request.form).parameters
 ENFORCED = {
     "Review": [
@@ -36,7 +36,7 @@ ENFORCED = {
     ],
     "File": [
         *(files.MAX_FILE_BYTES, files.MAX_PACKING_RATIO, files.PACKING_RATIO_APPLIES_FROM, files.MAX_LINE_LENGTH),
-        *(files.MAX_COLUMNS, PYTHONS_RECURSION_LIMIT, files.MAX_JSON_HELD_LENGTH, files.MAX_JSON_HELD_VALUES),
+        *(files.MAX_COLUMNS, PYTHONS_JSON_DEPTH, files.MAX_JSON_HELD_LENGTH, files.MAX_JSON_HELD_VALUES),
     ],
     "Workbook": [
         *(files.MAX_WORKBOOK_BYTES, files.MAX_SHEET_ROWS, files.MAX_WORKBOOK_TEXTS),
