@@ -75,7 +75,8 @@ def install(user, python, environment, source):
     pip, torch = environment / "bin" / "pip", f"torch=={version('torch').partition('+')[0]}"
     if user.run(pip, "install", "--no-deps", f"{torch}+cpu", check=False).returncode:
         user.run(pip, "install", "uv")
-        user.run(pip.with_name("uv"), "pip", "install", "--python", environment, "--torch-backend", "cpu", torch)
+        cpu_build = "pip", "install", "--python", environment, "--torch-backend", "cpu", torch
+        user.run(pip.with_name("uv"), *cpu_build, check=False)  # or else the next step brings the plain one
     clone = user.home / "a clone"
     if source == "wheel":
         user.run(pip, "wheel", "--no-deps", "--wheel-dir", user.home, clone)
