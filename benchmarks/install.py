@@ -125,7 +125,7 @@ def try_every_case(root, other, programs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--python", default="/usr/bin/python3", help="one that every user can run")
+    parser.add_argument("--python", default="/usr/bin/python3.14", help="one that every user can run")
     python = parser.parse_args().python
     if os.geteuid():
         parser.error("run it as root")
