@@ -108,6 +108,7 @@ def running_rig(apps, changes, keep_logs_in=None):
             rig.has_own_disk = True
             cleanup.callback(subprocess.run, ["umount", "--lazy", rig.home])
         if keep_logs_in:
+            Path(keep_logs_in).mkdir(parents=True, exist_ok=True)
             cleanup.callback(subprocess.run, ["cp", "-r", rig.home / "logs", rig.folder / "up.log", keep_logs_in])
         rig.start_up()
         cleanup.callback(lambda: (rig.process.terminate(), rig.process.wait(60)))
