@@ -109,7 +109,8 @@ def refuse_half_converted(values: Iterable[Any], column: str) -> None:
     if swapped and left:
         raise UnreadableFileError(
             f"column {column!r} has text such as {left!r} beside dates such as {swapped:%d %B %Y}, none after the 12th,"
-            " so the spreadsheet may have swapped their days and months; import the file that it was made from"
+            " so the spreadsheet may have swapped their days and months; import the file that it was made from,"
+            " or if those dates are right, make dates of the text too"
         )
 
 

@@ -36,40 +36,53 @@ def read_excel(content: Content, given: Mapping[str, str]) -> Table:
     header = best.header
     # A workbook with a sheet for each month or country is one table.
     chosen = [at for at, found in enumerate(candidates) if _is_same_table(found.header, header)]
+    chosen.sort(key=lambda at: candidates[at].header.signature != header.signature)
+    may_hold_copies = candidates[chosen[-1]].header.signature != header.signature
     reached = 0
 
-    def rows() -> Iterator[Row]:
+    def rows_of(wanted: Sequence[int]) -> Iterator[Row]:
         nonlocal reached
         unpacked = 0
-        for count, at in enumerate(chosen):
-            before = sum(lengths[earlier] for earlier in chosen[:count])
-            found = candidates[at]
+        first_in: dict[int, str] = {}
+        for count, at in enumerate(wanted):
+            before = sum(lengths[earlier] for earlier in wanted[:count])
+            found, signature = candidates[at], candidates[at].header.signature
             for number, cells in _rows(sheets[at], len(found.header.names)):
                 reached = before + number
                 # The archive holds a repeated text only once.
                 unpacked += sum(len(cell.value) for cell in cells if type(cell.value) is str)
                 limits.check_size(unpacked, limits.MAX_FILE_BYTES)
                 if number > found.number and any(str(cell.value).strip() for cell in cells if cell.value is not None):
-                    place = number if len(chosen) == 1 else f"{number} of sheet {sheets[at].title!r}"
-                    yield place, _fields(cells, found.header.positions)
+                    fields = _fields(cells, found.header.positions)
+                    if may_hold_copies and not isinstance(fields, str):
+                        # A working copy of a sheet has a column more or less, and the same reviews.
+                        key = hash(tuple(fields[name] for name in _DEFINING))
+                        if first_in.setdefault(key, signature) != signature:
+                            continue
+                    yield number if len(chosen) == 1 else f"{number} of sheet {sheets[at].title!r}", fields
+
+    def rows() -> Iterator[Row]:
+        yield from rows_of(chosen)
         for at, found in enumerate(candidates):
             if at not in chosen and found.header.positions.keys() >= {*_DEFINING}:
                 yield f"{found.number} of sheet {sheets[at].title!r}", _OTHER_TABLE
 
-    if "created_at" in header.positions:
-        written = (fields["created_at"] for _, fields in rows() if not isinstance(fields, str))
+    for at in chosen if "created_at" in header.positions else ():
+        written = (fields["created_at"] for _, fields in rows_of([at]) if not isinstance(fields, str))
         refuse_half_converted(written, header.name_of("created_at"))
     length = sum(lengths[at] for at in chosen)
     return Table(header, header.signature, "row", rows, lambda: min(reached / length, 1.0))
 
 
-def _rank(found: HeaderCandidate, sheet: Any) -> tuple[bool, bool, int]:
-    return "text" in found.header.positions, sheet.sheet_state == "visible", found.likelihood
+def _rank(found: HeaderCandidate, sheet: Any) -> tuple[bool, int, bool]:
+    return "text" in found.header.positions, found.likelihood, sheet.sheet_state == "visible"
 
 
 def _is_same_table(one: Header, other: Header) -> bool:
-    """A column that someone added to one sheet makes no difference."""
-    return one.signature == other.signature or all(
+    """A column that someone added to one sheet makes no difference, unless it shows another store or zone."""
+    if one.signature == other.signature:
+        return True
+    return (one.source, one.times_are_utc) == (other.source, other.times_are_utc) and all(
         field in one.positions and field in other.positions and plain(one.name_of(field)) == plain(other.name_of(field))
         for field in _DEFINING
     )

@@ -137,8 +137,28 @@ def test_no_sheet_of_reviews_is_passed_over_in_silence(added):
         Android=[["content", "at"], ["three", day]],
     )
     one, two, refused = outline(saved)
-    assert (one, two) == ("one", "two")
+    assert {one, two} == {"one", "two"}
     assert refused.startswith("row 1 of sheet 'Android': heads a table with other columns")
+
+
+def test_a_working_copy_of_a_sheet_doubles_nothing():
+    day = date(2025, 3, 24)
+    raw = [["Review", "Date"], ["one", day], ["one", day], ["two", day]]
+    work = [["Review", "Date", "Stars"], ["one", day, 1], ["one", day, 2]]
+    found = [(each.text, each.rating) for each in reviews_in(workbook_of(Raw=raw, Work=work))]
+    assert found == [("one", 1), ("one", 2), ("two", None)]
+
+
+def test_another_stores_sheet_is_not_taken_for_this_ones():
+    day = date(2025, 3, 24)
+    play = [["content", "at", "score", "thumbsUpCount"], ["one", day, 1, 0]]
+    one, refused = outline(workbook_of(Play=play, Apple=[["content", "at", "isEdited"], ["two", day, False]]))
+    assert (one, "sheet 'Apple'" in refused) == ("one", True)
+
+
+def test_a_sheet_of_text_dates_may_lie_beside_one_of_real_dates():
+    march, april = ([["text", "date"], ["Slow", each]] for each in ("24/03/2025", date(2025, 4, 3)))
+    assert [each.created_at.month for each in reviews_in(workbook_of(March=march, April=april))] == [3, 4]
 
 
 @pytest.mark.parametrize("spoilt", ["#REF!", date(2001, 5, 2), 1234567890123456789])
