@@ -1,5 +1,6 @@
 """The schema of the config file."""
 
+import os
 from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -70,7 +71,10 @@ class AppConfig(Strict):
             return value
         path = relative_to_file(value, info)
         if not path.is_file():
-            raise ValueError(f"there is no file {path}")
+            is_closed = any(each.is_dir() and not os.access(each, os.X_OK) for each in path.parents)
+            raise ValueError(
+                f"{path} is in a folder that is closed to this user" if is_closed else f"there is no file {path}"
+            )
         read = (info.context or {}).setdefault("features_files", {})  # many apps may share one
         if path not in read:
             read[path] = load_yaml(path, FeaturesFile).features

@@ -18,6 +18,7 @@ _SCHEME = "use rediss:// for a server that speaks TLS, and redis:// for one that
 _REMEDIES = {
     "password": _PASSWORD,
     "uthenticat": _PASSWORD,
+    "key usage": "issue the authority's certificate again, with keyUsage=keyCertSign",
     "certificate": "add ?ssl_ca_certs=FILE to REDIS_URL; the host must be the one that the certificate names",
     "SSL": _SCHEME,
     "reset by peer": _SCHEME,
