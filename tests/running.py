@@ -42,6 +42,14 @@ def gripewatch(*arguments, env=None, expect=0, **options):
     return done
 
 
+def judge(tool, folder, output, tmp_path, *options):
+    (path := tmp_path / "output").write_text(output)
+    done = subprocess.run(
+        [sys.executable, SHARED / "tools" / tool, folder, path, *options], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 def in_process(*arguments, env=None, expect=0, cwd="."):
     """The same without a new interpreter, for a command that another test runs as a program."""
     stdout, stderr = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO()

@@ -2,15 +2,13 @@
 
 import json
 import random
-import subprocess
-import sys
 
 import pytest
 
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, FEATURES, complaint, ordinary_history
 from gripewatch.operations.status import status
 from tests.pipeline import ago, configure
-from tests.running import SHARED, gripewatch, in_process, needs_shared_data, write_lines
+from tests.running import SHARED, gripewatch, in_process, judge, needs_shared_data, write_lines
 
 AT = "2026-03-01T12:00:00+00:00"
 
@@ -98,16 +96,8 @@ def test_bad_input_exits_with_2_and_names_the_cause(features, tmp_path, argument
     assert message in in_process(*arguments, "--features", features, cwd=tmp_path, expect=2).stderr
 
 
-def judge(tool, folder, output, tmp_path, *options):
-    (path := tmp_path / "output").write_text(output)
-    done = subprocess.run(
-        [sys.executable, SHARED / "tools" / tool, folder, path, *options], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
 @needs_shared_data
-@pytest.mark.parametrize("name", ["teams-ios", "uber-android", "signal-android-id"])
+@pytest.mark.parametrize("name", ["uber-android", "signal-android-id"])  # `tests/stack` has teams-ios
 def test_replay_of_a_real_stream_passes_the_judge(name, tmp_path):
     folder = SHARED / "data/streams" / name
     done = gripewatch("replay", folder / "reviews.jsonl.gz", "--features", folder / "features.yaml", "--json")
