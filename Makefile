@@ -27,7 +27,7 @@ $(BIN)/pip:
 	@$(PYTHON) -c '' || { echo 'gripewatch needs $(PYTHON); name yours with: make PYTHON=PATH'; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/pip
+.venv/torch-chosen: pyproject.toml | $(BIN)/pip
 	@# On Linux, plain torch brings gigabytes of CUDA. Without a GPU, take a CPU build: one that pip
 	@# can already see, else PyTorch's own. If there is none, the next step installs the plain one.
 	@if [ "$$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
@@ -36,6 +36,9 @@ $(BIN)/pip:
 		|| { $(BIN)/pip install --quiet uv && $(BIN)/uv pip install --quiet --python .venv --no-deps --torch-backend cpu '$(TORCH)'; } \
 		|| echo "No CPU build of torch is within reach"; \
 	fi
+	@touch $@
+
+.venv/installed: .venv/torch-chosen
 	$(BIN)/pip install --editable .
 	@touch $@
 

@@ -42,10 +42,10 @@ def gripewatch(*arguments, env=None, expect=0, **options):
     return done
 
 
-def judge(tool, folder, output, tmp_path, *options):
+def judge_incidents(folder, output, tmp_path):
     (path := tmp_path / "output").write_text(output)
     done = subprocess.run(
-        [sys.executable, SHARED / "tools" / tool, folder, path, *options], capture_output=True, text=True
+        [sys.executable, SHARED / "tools/judge_incidents.py", folder, path], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -8,7 +8,7 @@ import pytest
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, FEATURES, complaint, ordinary_history
 from gripewatch.operations.status import status
 from tests.pipeline import ago, configure
-from tests.running import SHARED, gripewatch, in_process, judge, needs_shared_data, write_lines
+from tests.running import SHARED, gripewatch, in_process, judge_incidents, needs_shared_data, write_lines
 
 AT = "2026-03-01T12:00:00+00:00"
 
@@ -101,4 +101,4 @@ def test_bad_input_exits_with_2_and_names_the_cause(features, tmp_path, argument
 def test_replay_of_a_real_stream_passes_the_judge(name, tmp_path):
     folder = SHARED / "data/streams" / name
     done = gripewatch("replay", folder / "reviews.jsonl.gz", "--features", folder / "features.yaml", "--json")
-    judge("judge_incidents.py", folder, done.stdout, tmp_path)
+    judge_incidents(folder, done.stdout, tmp_path)

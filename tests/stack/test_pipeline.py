@@ -9,7 +9,7 @@ import pytest
 
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, FEATURES, LOGIN_COMPLAINTS, complaint, ordinary_history
 from tests.pipeline import ago
-from tests.running import SHARED, TOKEN, gripewatch, judge, needs_shared_data, write_lines
+from tests.running import SHARED, TOKEN, gripewatch, judge_incidents, needs_shared_data, write_lines
 from tests.support import wait_until
 
 OPENED = "incident.opened"
@@ -127,7 +127,7 @@ def test_imported_history_is_scored_and_silent_until_a_fresh_burst(stack, receiv
     assert (app["reviews"], app["scored"], app["failed"]) == (9233, 9233, 0)
     flush_pipeline(stack, "teams")
     assert notices_about("teams", receiver) == []
-    judge("judge_incidents.py", teams, stack.run("replay", "--app", "teams", "--json").stdout, tmp_path)
+    judge_incidents(teams, stack.run("replay", "--app", "teams", "--json").stdout, tmp_path)
     tasks = httpx.get(f"{stack.flower_url}/api/tasks?taskname=score_batch", auth=("gripewatch", TOKEN)).json()
     assert "SUCCESS" in {task["state"] for task in tasks.values()}
 
