@@ -219,6 +219,17 @@ def test_reviews_with_only_a_date_count_in_whole_days():
     assert outline(incidents(stream)) == [(35, "login")]
 
 
+def test_a_spike_ends_as_soon_when_its_last_complaints_are_judged_first():
+    def stream():
+        return rise(steady(days=32), 30.2, count=5, hours=0.1, features=["sync"])
+
+    whole = rise(stream(), 30.18, count=20, hours=0.4, features=["sync"])
+    known = advance(stream().history(), [], 0, day(32), 0.5)
+    assert [each.last_spike.ending for each in known] == [None]
+    (late,), (in_order,) = advance(whole.history(), known, 0, day(32), 0.5), incidents(whole, day(32))
+    assert late.last_spike.ending == in_order.last_spike.ending == "normal"
+
+
 def test_a_spike_is_found_when_its_reviews_arrive_late():
     history = rise(steady(days=32), 30.2).history()
     assert outline(advance(history, [], day(30), day(32), 0.5)) == [(30, "login")]

@@ -38,8 +38,9 @@ def end_if_over(series: Series, spike: Spike, before: Sequence[Spike], now: int)
     if len(ends):
         starts = ends - _CALM_WINDOWS
         evidence = series.weigh(starts, ends, baseline, spike.split, group_of(series, spike))
-        so_far = Events(complaints_in(series, spike, deadline).at).count(np.zeros_like(starts), starts)
-        if_it_went_on = so_far * _CALM_WINDOWS / np.maximum(starts - spike.onset, DAY)
+        whole = _with_its_beginning(spike, before)
+        so_far = Events(complaints_in(series, whole, deadline).at).count(np.zeros_like(starts), starts)
+        if_it_went_on = so_far * _CALM_WINDOWS / np.maximum(starts - whole.onset, DAY)
         # One quiet day ends a loud spike; a faint one takes three.
         has_fallen = (pdtr(evidence.observed, if_it_went_on) < 0.001) | (_CALM_WINDOWS > DAY)
         calm = (starts >= spike.found_at) & (evidence.chance() > 0.2) & has_fallen & is_heard(starts, ends)
@@ -50,3 +51,11 @@ def end_if_over(series: Series, spike: Spike, before: Sequence[Spike], now: int)
         arrived = np.array([deadline - _LONGEST_DELAY])
         is_seen = settled >= arrived[0] and is_heard(arrived - _LONGEST_DELAY, arrived)[0]
         spike.ended_at, spike.ending = deadline, Ending.NEW_NORMAL if is_seen else Ending.UNKNOWN
+
+
+def _with_its_beginning(spike: Spike, before: Sequence[Spike]) -> Spike:
+    """Where the newest reviews came first, the rest are in spikes of their own, and this one alone would seem faint."""
+    for earlier in reversed(before):
+        if earlier.leads_into(spike):
+            spike = replace(spike, onset=earlier.onset)
+    return spike
