@@ -39,6 +39,7 @@ def gripewatch(*arguments, env=None, expect=0, **options):
     )
     assert done.returncode == expect, done.stderr
     assert "Traceback" not in done.stderr
+    assert "nanobind: leaked" not in done.stderr
     return done
 
 

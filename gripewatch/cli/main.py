@@ -104,7 +104,7 @@ def _gripewatch(
 def main() -> None:
     # The collector would otherwise walk every imported module again and again, and once more on leaving.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_the_last_collection)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a review may not fit the locale
     try:
         app(prog_name="gripewatch")
@@ -118,6 +118,11 @@ def main() -> None:
         trouble = _database_trouble(error)
         say(redacted(f"error: {trouble}" if trouble else traceback.format_exc()))
         sys.exit(1)
+
+
+def _skip_the_last_collection() -> None:
+    if "triton" not in sys.modules:  # torch's CUDA build brings it, and it lists what is left as leaks
+        gc.freeze()
 
 
 def _database_trouble(error: Exception) -> str | None:
