@@ -33,8 +33,7 @@ def create_app(token: str, public_url: str | None = None) -> FastAPI:
     app = FastAPI(
         title="gripewatch",
         version=version("gripewatch"),
-        docs_url=None,  # both load scripts from other hosts
-        redoc_url=None,
+        docs=None,  # its pages load scripts from other hosts
         redirect_slashes=False,  # behind a proxy, the redirect would name the inner host
         dependencies=[Depends(check_csrf), Depends(check_text)],
     )
