@@ -9,7 +9,7 @@ from scipy.special import pdtr
 from workers.alerting.history import Split
 from workers.alerting.periods import DAY, HOUR, Events, Flags, Ints
 from workers.alerting.series import Series
-from workers.alerting.spikes import Ending, Spike, baseline_after, complaints_in, group_of
+from workers.alerting.spikes import Ending, Spike, baseline_after, complaints_in, group_of, joined
 
 LONGEST_SPIKE = 14 * DAY
 _CALM_WINDOWS = np.array([DAY, 3 * DAY])
@@ -38,7 +38,7 @@ def end_if_over(series: Series, spike: Spike, before: Sequence[Spike], now: int)
     if len(ends):
         starts = ends - _CALM_WINDOWS
         evidence = series.weigh(starts, ends, baseline, spike.split, group_of(series, spike))
-        whole = _with_its_beginning(spike, before)
+        whole = joined([*before, spike])[-1]  # without its beginning, it would seem faint
         so_far = Events(complaints_in(series, whole, deadline).at).count(np.zeros_like(starts), starts)
         if_it_went_on = so_far * _CALM_WINDOWS / np.maximum(starts - whole.onset, DAY)
         # One quiet day ends a loud spike; a faint one takes three.
@@ -51,11 +51,3 @@ def end_if_over(series: Series, spike: Spike, before: Sequence[Spike], now: int)
         arrived = np.array([deadline - _LONGEST_DELAY])
         is_seen = settled >= arrived[0] and is_heard(arrived - _LONGEST_DELAY, arrived)[0]
         spike.ended_at, spike.ending = deadline, Ending.NEW_NORMAL if is_seen else Ending.UNKNOWN
-
-
-def _with_its_beginning(spike: Spike, before: Sequence[Spike]) -> Spike:
-    """Where the newest reviews came first, the rest are in spikes of their own, and this one alone would seem faint."""
-    for earlier in reversed(before):
-        if earlier.leads_into(spike):
-            spike = replace(spike, onset=earlier.onset)
-    return spike

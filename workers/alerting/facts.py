@@ -13,7 +13,7 @@ from workers.alerting.history import Complaints, History, Split
 from workers.alerting.incidents import Incident
 from workers.alerting.periods import HOUR, Ints, moment
 from workers.alerting.series import Baseline, Series
-from workers.alerting.spikes import Spike, baseline_after, complaints_in, group_of, strongest_stretch
+from workers.alerting.spikes import Spike, baseline_after, complaints_in, group_of, joined, strongest_stretch
 
 QUOTES = 3
 _QUOTE_LENGTH = 300
@@ -28,7 +28,7 @@ def incident_facts(
     history: History, incident: Incident, others: Sequence[Incident], at: int, quoter: Quoter
 ) -> dict[str, Any]:
     """As known at the time `at`. The headline figures are those of its largest named spike."""
-    spikes = _joined([each for each in incident.spikes if each.found_at <= at and each.feature in history.features])
+    spikes = joined([each for each in incident.spikes if each.found_at <= at and each.feature in history.features])
     past = [spike for other in others for spike in other.spikes]
     measured = [(spike, *measure(history, spike, past, at)) for spike in spikes]
     measured.sort(key=lambda each: (each[0].feature in CATCH_ALLS, each[2] - len(each[1].at)))
@@ -79,18 +79,6 @@ def measure(history: History, spike: Spike, past: Sequence[Spike], at: int) -> t
 def usual_baseline(spike: Spike, past: Sequence[Spike], end: int | None = None) -> Baseline:
     before = [each for each in past if each.feature == spike.feature and each.found_at < spike.found_at]
     return replace(baseline_after(before), shortest=1, end=end)
-
-
-def _joined(spikes: Sequence[Spike]) -> list[Spike]:
-    """A spike whose beginning was found later is told as one."""
-    joined = list(spikes)
-    for beginning in sorted(spikes, key=lambda each: -each.onset):
-        for position, rest in enumerate(joined):
-            if beginning.leads_into(rest):
-                joined[position] = replace(rest, onset=beginning.onset)
-                joined.remove(beginning)
-                break
-    return joined
 
 
 def _commonest_features(history: History, reviews: Ints) -> list[str]:

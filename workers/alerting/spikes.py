@@ -1,7 +1,7 @@
 """A spike is one feature's complaints, while they are too many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -44,6 +44,18 @@ class Spike:
         """Whether it is only the other's beginning, found later because the newest reviews arrived first."""
         is_unbroken = self.ending == Ending.OVERTAKEN and self.ended_at == other.onset
         return is_unbroken and self.feature == other.feature and self.onset < other.onset
+
+
+def joined(spikes: Sequence[Spike]) -> list[Spike]:
+    """A spike whose beginning was found later counts as one, in the place of its rest."""
+    whole = list(spikes)
+    for beginning in sorted(spikes, key=lambda each: -each.onset):
+        for position, rest in enumerate(whole):
+            if beginning.leads_into(rest):
+                whole[position] = replace(rest, onset=beginning.onset)
+                whole.remove(beginning)
+                break
+    return whole
 
 
 def baseline_after(spikes: Sequence[Spike]) -> Baseline:
