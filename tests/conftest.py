@@ -1,4 +1,6 @@
+import gc
 from functools import cache
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck
@@ -9,6 +11,7 @@ from gripewatch.demo.receiver import Receiver
 from migrations.upgrade import declared_schema
 from models.database import transaction
 from producers.redis_client import redis_client
+from tests.remembering import open_remembering_encoder
 from tests.running import Stack
 from tests.support import bare_servers
 
@@ -16,6 +19,13 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+# As in the program: the collector would walk torch's modules again and again.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -32,6 +42,12 @@ def _away_from_the_users_data(tmp_path_factory):
         for name in ("DATABASE_URL", "REDIS_URL", "GRIPEWATCH_TOKEN"):
             patch.delenv(name, raising=False)
         patch.setenv("GRIPEWATCH_HOME", str(tmp_path_factory.mktemp("unused") / "home"))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _each_text_is_encoded_once():
+    with patch("workers.scoring.devices.open_encoder", open_remembering_encoder):
         yield
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -11,10 +12,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 import httpx
+import psutil
 import pytest
 import yaml
 
-from benchmarks.shared import SHARED
 from gripewatch.cli.main import main
 from gripewatch.demo.reviews import FEATURES
 from gripewatch.operations.config import apply_config
@@ -24,8 +25,6 @@ from tests.support import wait_until
 
 PROGRAM = str(Path(sys.executable).with_name("gripewatch"))
 TOKEN = "a test,token:1"
-
-needs_shared_data = pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="../shared/data is absent")
 
 
 def gripewatch(*arguments, env=None, expect=0, **options):
@@ -41,14 +40,6 @@ def gripewatch(*arguments, env=None, expect=0, **options):
     assert "Traceback" not in done.stderr
     assert "nanobind: leaked" not in done.stderr
     return done
-
-
-def judge_incidents(folder, output, tmp_path):
-    (path := tmp_path / "output").write_text(output)
-    done = subprocess.run(
-        [sys.executable, SHARED / "tools/judge_incidents.py", folder, path], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def in_process(*arguments, env=None, expect=0, cwd="."):
@@ -89,6 +80,17 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def survivors(processes):
+    return [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+
+
+def stop_cleanly(process, stop_signal):
+    family = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(stop_signal)
+    assert process.wait(60) == 0
+    wait_until(lambda: not survivors(family), 10)
+
+
 class Stack:
     """One `gripewatch up`."""
 
@@ -118,6 +120,8 @@ class Stack:
             wait_until(lambda: self.process.poll() is not None or "is ready" in log.read_text(), 600)
             assert self.process.poll() is None, log.read_text()
             yield self
+            if self.process.poll() is None:
+                stop_cleanly(self.process, signal.SIGTERM)
         finally:
             self.process.terminate()
             self.process.wait(60)
@@ -129,11 +133,12 @@ class Stack:
         (self.folder / "config.yaml").write_text(yaml.safe_dump(config))
         return self.run("apply", "config.yaml", expect=expect)
 
-    def watch(self, name, receiver, features=FEATURES, **more):
-        """Make this the one app, with a webhook to the receiver."""
+    def watch(self, name, receiver, features=FEATURES, insight=False, **more):
+        """Make this the one app, with a webhook to the receiver. Insight would load torch after every page."""
         receiver.app = name
         app = {"name": name, "features": features, "channels": ["oncall"]} | more
-        config = {"apps": [app], "channels": [{"name": "oncall", "type": "webhook", "url": receiver.url}]}
+        channel = {"name": "oncall", "type": "webhook", "url": receiver.url}
+        config = {"apps": [app], "channels": [channel], "insight": {"enabled": insight}}
         with environment(self.env):
             apply_config(Config.model_validate(config, context={"folder": self.folder}))
 
@@ -148,9 +153,9 @@ class Stack:
     def app(self, name):
         return next(app for app in self.standing()["apps"] if app["name"] == name)
 
-    def scored(self, name, seconds=120):
+    def scored(self, name):
         """The app's status once nothing waits."""
-        return wait_until(lambda: (app := self.app(name))["waiting"] == 0 and not app["rescoring"] and app, seconds)
+        return wait_until(lambda: (app := self.app(name))["waiting"] == 0 and not app["rescoring"] and app)
 
     def request(self, method, path, token=TOKEN, **options):
         headers = {"Authorization": f"Bearer {token}"} if token else {}

@@ -12,7 +12,7 @@ from models.tables.apps import App, LabelSet
 from producers.redis_client import redis_client
 
 
-def wait_until(check, seconds=60, despite=()):
+def wait_until(check, seconds=180, despite=()):
     """The first true result of `check`."""
     deadline = time.monotonic() + seconds
     while True:

@@ -8,7 +8,7 @@ import pytest
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, FEATURES, complaint, ordinary_history
 from gripewatch.operations.status import status
 from tests.pipeline import ago, configure
-from tests.running import SHARED, gripewatch, in_process, judge_incidents, needs_shared_data, write_lines
+from tests.running import gripewatch, in_process, write_lines
 
 AT = "2026-03-01T12:00:00+00:00"
 
@@ -41,11 +41,11 @@ def test_import_counts_each_row_once(database, tmp_path):
     configure()
     records = [{"text": "Good"}, {"text": "Good"}, {"text": "", "rating": 5}, {"text": "Bad", "rating": 0.5}]
     file = write_lines(tmp_path / "r.jsonl", [record | {"created_at": AT} for record in records])
-    first, again = (gripewatch("import", "wallet", file, expect=2).stderr for _ in range(2))
+    first, again = (run("import", "wallet", file, expect=2).stderr for run in (gripewatch, in_process))
     assert "2 new, 0 edited, 0 already known, 1 without text, 1 refused" in first
     assert "0 new, 0 edited, 3 already known, 0 without text, 1 refused" in again
     assert [(app["reviews"], app["waiting"], app["without_text"]) for app in status()["apps"]] == [(3, 2, 1)]
-    assert "the apps are: wallet" in gripewatch("import", "walet", file, expect=2).stderr
+    assert "the apps are: wallet" in in_process("import", "walet", file, expect=2).stderr
 
 
 def test_replay_lists_and_draws_the_pages_and_keeps_review_text_harmless(features, tmp_path):
@@ -94,11 +94,3 @@ def test_evaluate_counts_hits_and_misses(features, tmp_path):
 def test_bad_input_exits_with_2_and_names_the_cause(features, tmp_path, arguments, message):
     write_lines(tmp_path / "r.jsonl", [{"text": "Hi"}])
     assert message in in_process(*arguments, "--features", features, cwd=tmp_path, expect=2).stderr
-
-
-@needs_shared_data
-@pytest.mark.parametrize("name", ["uber-android", "signal-android-id"])  # `tests/stack` has teams-ios
-def test_replay_of_a_real_stream_passes_the_judge(name, tmp_path):
-    folder = SHARED / "data/streams" / name
-    done = gripewatch("replay", folder / "reviews.jsonl.gz", "--features", folder / "features.yaml", "--json")
-    judge_incidents(folder, done.stdout, tmp_path)

@@ -7,7 +7,7 @@ from models.features import load_features
 from models.records import Feature
 from models.tables.apps import App, Channel
 from tests.pipeline import rows
-from tests.running import gripewatch
+from tests.running import gripewatch, in_process
 
 FEATURES = "features:\n  - name: login\n    definition: signing in\n"
 CONFIG = """apps:
@@ -97,7 +97,7 @@ def test_features_read_the_same_however_they_were_saved_and_names_stay_text(tmp_
 
 def test_nothing_of_a_wrong_file_is_applied(database, write):
     wrong = CONFIG.replace("channels:\n", "  - name: second\nchannels:\n")
-    assert "line 6" in gripewatch("apply", write(wrong), expect=2).stderr
+    assert "line 6" in in_process("apply", write(wrong), expect=2).stderr
     assert rows(select(App)) == rows(select(Channel)) == []
 
 

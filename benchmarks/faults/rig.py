@@ -67,10 +67,10 @@ class Rig(Stack):
             if self.process.poll() is not None:
                 self.start_up()
 
-    def configure(self, apps):
+    def configure(self, apps, insight):
         channels = [{"name": name, "type": "webhook", "url": each.url} for name, each in self.channels.items()]
         apps = [{"name": name, "features": FEATURES, "channels": list(self.channels)} for name in apps]
-        self.apply({"apps": apps, "channels": channels})
+        self.apply({"apps": apps, "channels": channels, "insight": {"enabled": insight}})
 
     def family(self, name):
         """A service's process, then its children. None while it is between lives."""
@@ -95,7 +95,7 @@ class Rig(Stack):
 
 
 @contextmanager
-def running_rig(apps, changes, keep_logs_in=None):
+def running_rig(apps, changes, keep_logs_in=None, insight=True):
     with ExitStack() as cleanup:
         rig = Rig(Path(cleanup.enter_context(tempfile.TemporaryDirectory())), changes)
         cleanup.enter_context(patch.dict(os.environ, rig.env))
@@ -115,5 +115,5 @@ def running_rig(apps, changes, keep_logs_in=None):
         wait_until(lambda: "is ready" in (rig.folder / "up.log").read_text(), 600)
         (manager := threading.Thread(target=rig.keep_up)).start()
         cleanup.callback(lambda: (rig.closing.set(), manager.join()))
-        rig.configure(apps)
+        rig.configure(apps, insight)
         yield rig

@@ -78,12 +78,21 @@ def _holds(check):
     return False
 
 
-def fault_run(rounds, seed, outage_seconds=0, changes=None, say=print, keep_logs_in=None, patience=2 * RESUME_SECONDS):
+def fault_run(
+    rounds,
+    seed,
+    outage_seconds=0,
+    changes=None,
+    say=print,
+    keep_logs_in=None,
+    patience=2 * RESUME_SECONDS,
+    insight=True,
+):
     """One of two channels is down from the start, for all the rounds and at least `outage_seconds`."""
     chance, outcome = random.Random(seed), Outcome()
     groups = [rounds[start : start + _ROUNDS_IN_A_SPIKE] for start in range(0, len(rounds), _ROUNDS_IN_A_SPIKE)]
     spikes = {f"app-{number}": chance.choice(list(SPIKES)) for number in range(len(groups))}
-    with running_rig([BUSY_APP, *spikes], changes or {}, keep_logs_in) as rig:
+    with running_rig([BUSY_APP, *spikes], changes or {}, keep_logs_in, insight) as rig:
         run = _Run(rig, seed)
         run.traffic.start()
         run.seconds_to_resume(600)  # the scorer loads its model

@@ -57,7 +57,7 @@ def test_the_command_reports_each_channel_and_needs_no_servers(tmp_path, hook, p
 
 def test_the_command_takes_the_applied_channels(outbox, hook):
     outbox.configure(["oncall"], oncall=hook.settings, unused=hook.settings)
-    assert gripewatch("channels", "test").stdout == "oncall (webhook): sent\n"
+    assert in_process("channels", "test").stdout == "oncall (webhook): sent\n"
     assert in_process("channels", "test", "unused").stdout == "unused (webhook): sent\n"
     assert "the channels are: oncall, unused" in in_process("channels", "test", "other", expect=2).stderr
     assert (len(hook.taken), outbox.rows()) == (2, [])

@@ -68,7 +68,7 @@ def paged(database):
 
 
 def test_a_running_stack_follows_its_page_with_what_broke(stack, receiver):
-    stack.watch("explained", receiver)
+    stack.watch("explained", receiver, insight=True)
     stack.post("explained", history() + burst(16, CODE_COMPLAINTS))
     told = wait_until(lambda: [each for each in receiver.of_type(UPDATED) if each.get("descriptions")], 300)[0]
     assert next(each["type"] for each in receiver.notices if each["data"]["app"] == "explained") == OPENED

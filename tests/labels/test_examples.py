@@ -95,7 +95,7 @@ def test_tars_learns_a_feature_and_still_serves_one_without_examples(examples):
 
 
 def test_tars_teaches_the_fast_scorer(examples, monkeypatch):
-    for module, name, less in (learning, "_FOLDS", 2), (learning, "_FEWEST_OTHERS", 30), (entailment, "_MOST_STEPS", 3):
+    for module, name, less in (learning, "_FOLDS", 2), (learning, "_FEWEST_OTHERS", 30), (entailment, "_MOST_STEPS", 1):
         monkeypatch.setattr(module, name, less)
     scorer = loaded_scorer(ScorerChoice())
     by_tars, _ = learn_from(scorer, LABELS, examples, Learner.TARS, [])

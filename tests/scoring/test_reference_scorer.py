@@ -8,28 +8,22 @@ from workers.scoring.entailment import Entailment
 from workers.scoring.hub import model_folder
 from workers.scoring.reference_scorer import ReferenceScorer, premise
 from workers.scoring.scorer import DEFAULT_MODELS
+from workers.scoring.tars import TEACHER_MODEL
 
 TEXT = "I cannot sign in with my password any more."
 THREE = FEATURES[:3]
 
 
 @pytest.fixture(scope="module")
-def folder():
-    return model_folder(DEFAULT_MODELS["reference"])
+def entailment():
+    """A tenth of BART's work."""
+    return Entailment(model_folder(TEACHER_MODEL), torch.device("cpu"))
 
 
-@pytest.fixture(scope="module")
-def entailment(folder):
-    return Entailment(folder, torch.device("cpu"))
-
-
-@pytest.fixture(scope="module")
-def zero_shot(folder):
-    return pipeline("zero-shot-classification", str(folder))
-
-
-@pytest.mark.parametrize("single_label", [False, True])
-def test_scores_are_the_pipelines(zero_shot, entailment, single_label):
+@pytest.mark.parametrize(("model", "single_label"), [(DEFAULT_MODELS["reference"], False), (TEACHER_MODEL, True)])
+def test_scores_are_the_pipelines(model, single_label):
+    zero_shot = pipeline("zero-shot-classification", str(folder := model_folder(model)))
+    entailment = Entailment(folder, torch.device("cpu"))
     scorer = ReferenceScorer(entailment, single_label=single_label)
     readings = scorer.read([TEXT])
     hypotheses = [scorer.hypothesis(feature) for feature in THREE]

@@ -9,7 +9,7 @@ import yaml
 
 from gripewatch.stack.programs import server_programs
 from gripewatch.stack.roles import Role
-from tests.running import PROGRAM, Stack, free_port
+from tests.running import PROGRAM, Stack, free_port, in_process
 from tests.support import wait_until
 
 SERVICES = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())["services"]
@@ -52,9 +52,9 @@ def test_each_role_runs_alone_and_together_they_score(tmp_path, servers, databas
     for role in Role:
         command = [part.replace("0.0.0.0", "127.0.0.1") for part in SERVICES[role]["command"]]
         start([PROGRAM, *command, *(["--port", str(ports[role])] if role in ports else [])], env)
-    wait_until(lambda: own.standing()["ready"], 120)
+    wait_until(lambda: own.standing()["ready"])
     for role in Role:
-        own.run(*SERVICES[role]["healthcheck"]["test"][2:])
+        in_process(*SERVICES[role]["healthcheck"]["test"][2:], env=own.env)
     own.watch("wallet", receiver)
     own.post("wallet", [{"text": "It crashes", "created_at": "2026-03-01T12:00:00Z"}])
     assert own.scored("wallet")["scored"] == 1

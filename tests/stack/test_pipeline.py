@@ -1,5 +1,6 @@
 """From HTTP intake to a received webhook, on real servers, workers and the default model."""
 
+import gzip
 import json
 import random
 from datetime import datetime, timedelta
@@ -7,9 +8,10 @@ from datetime import datetime, timedelta
 import httpx
 import pytest
 
+from benchmarks.shared import STREAMS, judge_incidents
 from gripewatch.demo.reviews import CRASH_COMPLAINTS, FEATURES, LOGIN_COMPLAINTS, complaint, ordinary_history
 from tests.pipeline import ago
-from tests.running import SHARED, TOKEN, gripewatch, judge_incidents, needs_shared_data, write_lines
+from tests.running import TOKEN, in_process, write_lines
 from tests.support import wait_until
 
 OPENED = "incident.opened"
@@ -75,8 +77,8 @@ def test_an_ordinary_history_arriving_newest_first_does_not_page(stack, receiver
 
     features = json.loads(stack.run("detectability", "backwards", "--json").stdout)["features"]
     assert 3 < next(each["hours_to_page"] for each in features if each["feature"] == "login") < 168
-    assert json.loads(stack.run("replay", "--app", "backwards", "--json").stdout)["incidents"] == []
-    assert "short of evidence" in stack.run("release", "backwards", "9.9", expect=4).stdout
+    assert json.loads(in_process("replay", "--app", "backwards", "--json", env=stack.env).stdout)["incidents"] == []
+    assert "short of evidence" in in_process("release", "backwards", "9.9", env=stack.env, expect=4).stdout
     stack.post("backwards", burst(CRASH_COMPLAINTS, ago(minutes=30)))
     stack.scored("backwards")
     assert stack.run("release", "backwards", "5.0.0", expect=3).stdout.splitlines()[1].split()[:2] == [
@@ -96,8 +98,8 @@ def test_live_and_replay_open_the_same_incidents(stack, receiver, tmp_path):
 
     (tmp_path / "features.yaml").write_text(json.dumps({"features": FEATURES}))
     file = write_lines(tmp_path / "reviews.jsonl", reviews)
-    replayed = json.loads(gripewatch("replay", file, "--features", tmp_path / "features.yaml", "--json").stdout)
-    live = json.loads(stack.run("incidents", "both", "--json").stdout)["incidents"]
+    replayed = json.loads(in_process("replay", file, "--features", tmp_path / "features.yaml", "--json").stdout)
+    live = json.loads(in_process("incidents", "both", "--json", env=stack.env).stdout)["incidents"]
 
     def outline(incidents):
         return sorted((each["onset"], each["lead"]) for each in incidents)
@@ -118,16 +120,29 @@ def test_repeats_edits_and_awkward_text_count_once_and_all_get_scored(stack, rec
     assert (app["reviews"], app["scored"], app["failed"]) == (len(texts), len(texts), 0)
 
 
-@needs_shared_data
-def test_imported_history_is_scored_and_silent_until_a_fresh_burst(stack, receiver, tmp_path):
-    teams = SHARED / "data/streams/teams-ios"
+@pytest.fixture
+def summer_of_teams(tmp_path):
+    """The ten weeks of a real stream that lead up to its two outages. `benchmarks.detector.known_events` has all."""
+    if not (whole := STREAMS / "teams-ios").is_dir():
+        pytest.skip("../shared/data is absent")
+    with gzip.open(whole / "reviews.jsonl.gz") as lines:
+        kept = [line for line in lines if "2020-06-10" <= json.loads(line)["created_at"] < "2020-08-19"]
+    (tmp_path / "reviews.jsonl.gz").write_bytes(gzip.compress(b"".join(kept)))
+    for name in "events.json", "features.yaml":
+        (tmp_path / name).symlink_to(whole / name)
+    return tmp_path, len(kept)
+
+
+def test_imported_history_is_scored_and_silent_until_a_fresh_burst(stack, receiver, summer_of_teams):
+    teams, count = summer_of_teams
     stack.watch("teams", receiver, features=str(teams / "features.yaml"))
-    assert "9,233 new" in stack.run("import", "teams", teams / "reviews.jsonl.gz").stderr
-    app = stack.scored("teams", 600)
-    assert (app["reviews"], app["scored"], app["failed"]) == (9233, 9233, 0)
+    assert f"{count:,} new" in stack.run("import", "teams", teams / "reviews.jsonl.gz").stderr
+    app = stack.scored("teams")
+    assert (app["reviews"], app["scored"], app["failed"]) == (count, count, 0)
     flush_pipeline(stack, "teams")
     assert notices_about("teams", receiver) == []
-    judge_incidents(teams, stack.run("replay", "--app", "teams", "--json").stdout, tmp_path)
+    verdict = judge_incidents(teams, stack.run("replay", "--app", "teams", "--json").stdout)
+    assert verdict.returncode == 0, verdict.stdout
     tasks = httpx.get(f"{stack.flower_url}/api/tasks?taskname=score_batch", auth=("gripewatch", TOKEN)).json()
     assert "SUCCESS" in {task["state"] for task in tasks.values()}
 

@@ -137,6 +137,15 @@ def commands(stack, *lines):
     return {line: done.stdout + done.stderr for line, done in runs.items()}
 
 
+def test_the_users_own_servers_replace_the_embedded_ones(failing):
+    review = {"text": "It crashes", "created_at": "2026-03-01T12:00:00Z"}
+    headers = {"Authorization": f"Bearer {TOKEN}".encode()}
+    httpx.post(f"{failing.url}/api/v1/apps/wallet/reviews", json=[review], headers=headers, timeout=60)
+    assert failing.scored("wallet")["scored"] == 1
+    assert not {"postgres", "redis"} & {each["role"] for each in failing.standing()["processes"]}
+    assert not (failing.home / "postgres").exists()
+
+
 def test_nothing_shows_a_secret_while_channels_sources_and_then_the_servers_fail(failing, servers):
     stack = failing
     workers = list(wait_until(lambda: flower(stack, "/api/workers?refresh=1").json()))

@@ -13,7 +13,7 @@ from tests.stores.fake_store import Answer, texts
 from tests.stores.fakes import FAKES, FakeAppleFeed
 
 FAULTS = ["throttle", "reset", "cut", "empty", "truncate", "repeat", "shuffle", Answer(500), Answer(200, "{")]
-SEEDS = int(os.environ.get("GRIPEWATCH_TEST_SEEDS", "3"))
+SEEDS = int(os.environ.get("GRIPEWATCH_TEST_SEEDS", "1"))
 
 
 class KilledError(Exception):

@@ -10,6 +10,15 @@ from gripewatch.web.app import create_app
 from tests.running import TOKEN, free_port
 from tests.support import wait_until
 
+# Long, since other tests share the cores. Only a failing test waits it out.
+PATIENCE_MS = 180_000
+
+
+def tabs(browser, **options):
+    context = browser.new_context(**options)
+    context.set_default_timeout(PATIENCE_MS)
+    return context
+
 
 @contextmanager
 def serving():

@@ -1,11 +1,13 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from tests.web.browsing import serving, sign_in
+from tests.web.browsing import PATIENCE_MS, serving, sign_in, tabs
 
 PHONE = {"width": 390, "height": 844}
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +29,7 @@ def console_errors():
 @pytest.fixture
 def visitor(browser, console_errors):
     """A tab on a phone, not signed in."""
-    with browser.new_context(viewport=PHONE) as context:
+    with tabs(browser, viewport=PHONE) as context:
         tab = context.new_page()
         tab.on("console", lambda message: message.type == "error" and console_errors.append(message.text))
         tab.on("pageerror", lambda error: console_errors.append(str(error)))

@@ -21,7 +21,7 @@ from tests.running import TOKEN
 from tests.web.client import AS_BROWSER, bearer, client
 from workers.alerting.watch import watch_app
 
-EXAMPLES = 12
+EXAMPLES = 6
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_a_label_change_is_previewed_applied_kept_and_rolled_back(stack, receive
     page.get_by_label("Definition").last.fill("battery drain and overheating")
     page.get_by_role("button", name="Preview the change").click()
     preview = page.locator("#preview")
-    expect(preview).to_contain_text(f"Joins: {MARKUP} It drains my battery", timeout=60_000)
+    expect(preview).to_contain_text(f"Joins: {MARKUP} It drains my battery")
     expect(preview).to_contain_text("0 past pages would appear")
     assert_accessible(page)
     assert stack.app("labelled")["label_set"] == 1
@@ -59,5 +59,5 @@ def test_a_discovered_feature_is_accepted_into_the_editor(site, site_page):
     score_all()
     site_page.goto(f"{site}/apps/wallet/labels")
     site_page.get_by_role("button", name="Discover features").click()
-    site_page.get_by_role("button", name="Accept").first.click(timeout=60_000)
+    site_page.get_by_role("button", name="Accept").first.click()
     expect(site_page.get_by_label("Name").last).to_have_value(re.compile("weather|forecast"))

@@ -42,7 +42,7 @@ def outage(phrases=LOGIN_COMPLAINTS, version="4.2.0"):
 def test_from_a_notices_link_to_acknowledged_silenced_and_resolved(stack, receiver, visitor):
     stack.watch("on-call", receiver)
     stack.post("on-call", outage())
-    (notice,) = wait_until(lambda: receiver.of_type("incident.opened"), 120)
+    (notice,) = wait_until(lambda: receiver.of_type("incident.opened"))
     visitor.goto(notice["url"])
     page = sign_in(visitor)
 
@@ -84,8 +84,8 @@ def test_a_search_and_corrections_by_click_and_by_key(stack, receiver, page):
     stack.scored("corrected")
     page.goto(f"{stack.url}/apps/corrected/reviews")
     page.get_by_label("Words").fill("crash")
-    page.keyboard.press("Enter")
-    expect(page).to_have_url(f"{stack.url}/apps/corrected/reviews?q=crash")
+    with page.expect_navigation(url=f"{stack.url}/apps/corrected/reviews?q=crash"):
+        page.keyboard.press("Enter")
     first, second = page.locator(".review").all()
     expect(first.locator("mark").last).to_have_text(re.compile(r"But the app crashes as soon as I open it\.$"))
 

@@ -18,7 +18,7 @@ from models.tables.incidents import StoredIncident
 from tests.pipeline import ago, configure, notices, push, rows, score_all
 from tests.running import PROGRAM, TOKEN, free_port
 from tests.support import wait_until
-from tests.web.browsing import assert_accessible, sign_in
+from tests.web.browsing import assert_accessible, sign_in, tabs
 from workers.alerting.watch import watch_app
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
@@ -79,7 +79,7 @@ def test_a_notices_link_leads_through_signing_in_to_its_incident(ports, browser)
     watch_app(app_id_of("wallet"))
     link = notices()[0]["data"]["url"]
 
-    with browser.new_context(ignore_https_errors=True) as context:
+    with tabs(browser, ignore_https_errors=True) as context:
         page, answers = context.new_page(), []
         page.on("response", answers.append)
         page.goto(link)

@@ -46,7 +46,7 @@ def test_from_upload_to_first_result(page, stack):
     choose_file(page, "uploaded.csv", export_with_an_outage())
     page.get_by_label("Starter label set").select_option("general")
     page.get_by_role("button", name="Upload and backtest").click()
-    page.get_by_role("heading", name="would have been sent").wait_for(timeout=180_000)
+    page.get_by_role("heading", name="would have been sent").wait_for()
     assert page.url == f"{stack.url}/apps/uploaded/backtest"
     outage = page.get_by_role("article").filter(has_text="complaints about login").last
     assert MARKUP in outage.inner_text()
