@@ -42,6 +42,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --editable .
 	@touch $@
 
-.venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	@touch $@
+.venv/installed-dev: .venv/torch-chosen
+	$(BIN)/pip install --editable '.[dev]'
+	@touch $@ .venv/installed

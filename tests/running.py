@@ -36,7 +36,7 @@ def gripewatch(*arguments, env=None, expect=0, **options):
         timeout=600,
         **options,
     )
-    assert done.returncode == expect, done.stderr
+    assert done.returncode == expect, done.stderr or done.stdout
     assert "Traceback" not in done.stderr
     assert "nanobind: leaked" not in done.stderr
     return done
@@ -57,7 +57,7 @@ def in_process(*arguments, env=None, expect=0, cwd="."):
     done = subprocess.CompletedProcess(
         arguments, ending.value.code, stdout.buffer.getvalue().decode(), stderr.getvalue()
     )
-    assert done.returncode == expect, done.stderr
+    assert done.returncode == expect, done.stderr or done.stdout
     assert "Traceback" not in done.stderr
     return done
 

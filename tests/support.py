@@ -16,6 +16,7 @@ def wait_until(check, seconds=180, despite=()):
     """The first true result of `check`."""
     deadline = time.monotonic() + seconds
     while True:
+        began = time.monotonic()
         try:
             if result := check():
                 return result
@@ -23,7 +24,9 @@ def wait_until(check, seconds=180, despite=()):
             if time.monotonic() > deadline:
                 raise
         assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(0.2)
+        time.sleep(
+            min(0.2 + 4 * (time.monotonic() - began), 2)
+        )  # a costly check would take the CPU from what it awaits
 
 
 @contextmanager

@@ -36,8 +36,8 @@ class Outcome:
 
 
 class _Run:
-    def __init__(self, rig, seed):
-        self.rig, self.chance, self.traffic = rig, random.Random(seed), Traffic(rig, seed)
+    def __init__(self, rig, seed, pause):
+        self.rig, self.chance, self.traffic = rig, random.Random(seed), Traffic(rig, seed, pause)
         self.caught_at_work = 0
 
     def strike(self, names):
@@ -86,14 +86,17 @@ def fault_run(
     say=print,
     keep_logs_in=None,
     patience=2 * RESUME_SECONDS,
-    insight=True,
+    light=False,
 ):
-    """One of two channels is down from the start, for all the rounds and at least `outage_seconds`."""
+    """One of two channels is down from the start, for all the rounds and at least `outage_seconds`.
+
+    A light run, for a machine that has other work, trickles fewer reviews between faults and describes no incident.
+    """
     chance, outcome = random.Random(seed), Outcome()
     groups = [rounds[start : start + _ROUNDS_IN_A_SPIKE] for start in range(0, len(rounds), _ROUNDS_IN_A_SPIKE)]
     spikes = {f"app-{number}": chance.choice(list(SPIKES)) for number in range(len(groups))}
-    with running_rig([BUSY_APP, *spikes], changes or {}, keep_logs_in, insight) as rig:
-        run = _Run(rig, seed)
+    with running_rig([BUSY_APP, *spikes], changes or {}, keep_logs_in, insight=not light) as rig:
+        run = _Run(rig, seed, pause=2 if light else 0.3)
         run.traffic.start()
         run.seconds_to_resume(600)  # the scorer loads its model
         rig.channels["flaky"].is_down, went_down = True, time.monotonic()

@@ -31,12 +31,12 @@ def story(chance, feature, parts):
 
 
 class Traffic(threading.Thread):
-    def __init__(self, rig, seed):
+    def __init__(self, rig, seed, pause):
         super().__init__(daemon=True)
         self.accepted = defaultdict(dict)  # by app and id, at the latest text
         self.refusals = 0
         self._rig, self._chance, self._numbers = rig, random.Random(seed), count()
-        self._waiting, self._stopping = deque(), threading.Event()
+        self._waiting, self._stopping, self._pause = deque(), threading.Event(), pause
 
     def push(self, app, records):
         self._waiting.append((app, records))
@@ -59,8 +59,10 @@ class Traffic(threading.Thread):
 
     def run(self):
         while (self._waiting or not self._stopping.is_set()) and not self._rig.closing.is_set():
+            deadline = time.monotonic() + self._pause
+            while not self._waiting and time.monotonic() < deadline:
+                time.sleep(0.1)
             if not self._waiting:
-                time.sleep(0.3)
                 self.push_ordinary(3)
                 self._repeat_or_edit()
             app, records = self._waiting[0]

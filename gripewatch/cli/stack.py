@@ -74,10 +74,10 @@ def fetch_models(
     """Download and prepare the models that the apps use. `up` does this by itself."""
     from gripewatch.operations.scorers import scorers_in_use
     from workers.scoring.hub import INSIGHT_MODELS, model_folder
-    from workers.scoring.loading import load_scorer
+    from workers.scoring.loading import prepare_scorer
 
     for choice in scorers_in_use():
-        load_scorer(choice)
+        prepare_scorer(choice)
     for model in INSIGHT_MODELS if insight else ():
         model_folder(model)
 

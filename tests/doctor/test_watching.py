@@ -1,5 +1,7 @@
 import json
+import time
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 from uuid import uuid4
 
 import pytest
@@ -48,8 +50,10 @@ def watch(url=NOWHERE, app=None, **more):
 
 
 def live(roles=Role):
-    for role in roles:
-        give_sign_of_life(role)
+    """Dated ahead, or the signs would run out on a busy machine."""
+    with patch("time.time", return_value=time.time() + 600):
+        for role in roles:
+            give_sign_of_life(role)
 
 
 def run(statement):

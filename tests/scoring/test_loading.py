@@ -13,7 +13,7 @@ from tests.scoring.support import synthetic_texts
 from workers.scoring.adapter import weight_changes
 from workers.scoring.cores import usable_cores
 from workers.scoring.cpu_encoder import CpuEncoder
-from workers.scoring.loading import load_scorer
+from workers.scoring.loading import load_scorer, prepare_scorer
 from workers.scoring.preparation import prepared_folder
 from workers.scoring.torch_encoder import TorchEncoder
 
@@ -83,7 +83,7 @@ def test_damaged_weights_are_named_and_leave_nothing_half_made(tiny_model, tmp_p
     folder = tiny_model(BertConfig(**TINY))
     (folder / "model.safetensors").write_bytes(b"not weights")
     with pytest.raises(ModelError, match="my model"):
-        load_scorer(ScorerChoice(name, str(folder)))
+        prepare_scorer(ScorerChoice(name, str(folder)))
     assert not list(tmp_path.glob("cache/gripewatch/encoders/*/"))
 
 

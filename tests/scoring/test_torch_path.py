@@ -39,7 +39,7 @@ def test_complaints_match_in_half_precision_while_memory_runs_out(scorer, defaul
             raise torch.OutOfMemoryError("CUDA out of memory")
 
     encoder.model.register_forward_pre_hook(small_memory, with_kwargs=True)
-    tally = agreement(scorer, EmbeddingScorer(encoder, scorer.heads), synthetic_texts(200), [None] * 200, FEATURES)
+    tally = agreement(scorer, EmbeddingScorer(encoder, scorer.heads), synthetic_texts(400), [None] * 400, FEATURES)
     assert 1 <= len(refused) <= 3
     assert tally.hit > 30
     assert tally.f1 >= 0.97

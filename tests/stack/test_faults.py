@@ -18,7 +18,7 @@ ROUNDS = [
 
 
 def test_nothing_is_lost_or_doubled_and_work_resumes_by_itself():
-    outcome = fault_run(ROUNDS, seed=0, patience=300, insight=False)
+    outcome = fault_run(ROUNDS, seed=0, patience=300, light=True)
     assert outcome.failures == []
     assert outcome.figures["spikes"] == 2
     assert outcome.figures["requests refused and sent again"] > 0

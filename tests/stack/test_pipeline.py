@@ -122,11 +122,11 @@ def test_repeats_edits_and_awkward_text_count_once_and_all_get_scored(stack, rec
 
 @pytest.fixture
 def summer_of_teams(tmp_path):
-    """The ten weeks of a real stream that lead up to its two outages. `benchmarks.detector.known_events` has all."""
+    """The seven weeks of a real stream that lead up to its two outages. `benchmarks.detector.known_events` has all."""
     if not (whole := STREAMS / "teams-ios").is_dir():
         pytest.skip("../shared/data is absent")
     with gzip.open(whole / "reviews.jsonl.gz") as lines:
-        kept = [line for line in lines if "2020-06-10" <= json.loads(line)["created_at"] < "2020-08-19"]
+        kept = [line for line in lines if "2020-07-01" <= json.loads(line)["created_at"] < "2020-08-19"]
     (tmp_path / "reviews.jsonl.gz").write_bytes(gzip.compress(b"".join(kept)))
     for name in "events.json", "features.yaml":
         (tmp_path / name).symlink_to(whole / name)

@@ -45,11 +45,12 @@ def sign_in(page, token=TOKEN):
 
 def assert_accessible(page):
     """No serious finding by axe-core, in light or in dark, and nothing wider than the screen."""
-    for scheme in ("dark", "light"):
+    axe = Axe()
+    for scheme, rules in ("dark", {"runOnly": ["cat.color"]}), ("light", {}):  # only the colours differ
         page.emulate_media(color_scheme=scheme)
         serious = [
             (scheme, each["id"], each["nodes"][0]["html"])
-            for each in Axe().run(page).response["violations"]
+            for each in axe.run(page, options={"resultTypes": ["violations"]} | rules).response["violations"]
             if each["impact"] in ("serious", "critical")
         ]
         assert serious == [], page.url

@@ -21,6 +21,20 @@ def load_scorer(choice: ScorerChoice) -> Scorer:
 loaded_scorer = lru_cache(maxsize=3)(load_scorer)
 
 
+def prepare_scorer(choice: ScorerChoice) -> None:
+    """Downloads its model and shows that it works. Preparing the default scorer's shows that, once."""
+    from workers.scoring.hub import blaming, model_folder
+    from workers.scoring.preparation import prepared_folder
+
+    if choice.name == "default":
+        model = choice.model or DEFAULT_MODELS[choice.name]
+        folder = model_folder(model)
+        with blaming(model):
+            prepared_folder(folder)
+    else:
+        load_scorer(choice)
+
+
 def check_choice(choice: ScorerChoice) -> None:
     """Refuses what is wrong whatever the model, without loading one."""
     if choice.name not in SCORER_NAMES:
