@@ -28,6 +28,10 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # or triton, which torch's CUDA build brings, lists its objects as leaks
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A file's tests share a worker, and so do all that need the stack, which then starts only once."""
