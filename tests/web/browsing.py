@@ -46,7 +46,8 @@ def sign_in(page, token=TOKEN):
 def assert_accessible(page):
     """No serious finding by axe-core, in light or in dark, and nothing wider than the screen."""
     axe = Axe()
-    for scheme, rules in ("dark", {"runOnly": ["cat.color"]}), ("light", {}):  # only the colours differ
+    colours = {"runOnly": ["color-contrast", "link-in-text-block"]}  # nothing else differs in the dark
+    for scheme, rules in ("dark", colours), ("light", {}):
         page.emulate_media(color_scheme=scheme)
         serious = [
             (scheme, each["id"], each["nodes"][0]["html"])
