@@ -158,10 +158,11 @@ class Stack:
         return wait_until(lambda: (app := self.app(name))["waiting"] == 0 and not app["rescoring"] and app)
 
     def request(self, method, path, token=TOKEN, **options):
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        headers = {"Authorization": f"Bearer {token}".encode()} if token else {}
         return httpx.request(method, self.url + path, headers=headers, timeout=60, **options)
 
     def post(self, name, records, expect=202):
-        response = self.request("POST", f"/api/v1/apps/{name}/reviews", content=json.dumps(records))
+        token = self.env["GRIPEWATCH_TOKEN"]
+        response = self.request("POST", f"/api/v1/apps/{name}/reviews", token, content=json.dumps(records))
         assert response.status_code == expect, response.text
         return response.json()

@@ -24,9 +24,8 @@ def wait_until(check, seconds=180, despite=()):
             if time.monotonic() > deadline:
                 raise
         assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(
-            min(0.2 + 4 * (time.monotonic() - began), 2)
-        )  # a costly check would take the CPU from what it awaits
+        # A costly check would take the CPU from what it awaits.
+        time.sleep(min(0.2 + 4 * (time.monotonic() - began), 2))
 
 
 @contextmanager

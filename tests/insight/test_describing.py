@@ -7,7 +7,7 @@ import pytest
 from models.errors import GripewatchError, ModelError
 from models.insight_config import InsightConfig
 from tests.insight.samples import CODE_COMPLAINTS, JAR_COMPLAINTS, ordinary, spike
-from tests.running import in_process, write_lines
+from tests.running import gripewatch, in_process, write_lines
 from workers.insight import describing
 from workers.insight.describing import describe
 from workers.insight.generative import ask_model
@@ -22,7 +22,7 @@ def as_file(path, texts):
 def test_the_command_names_a_fault_with_its_evidence(tmp_path):
     reviews = spike(CODE_COMPLAINTS)
     files = as_file(tmp_path / "a.jsonl", reviews), as_file(tmp_path / "b.jsonl", ordinary(150))
-    best = json.loads(in_process("describe", *files, "--json").stdout)["descriptions"][0]
+    best = json.loads(gripewatch("describe", *files, "--json").stdout)["descriptions"][0]
     assert "code" in best["text"]
     assert len(best["text"].split()) <= 12
     assert f"{best['text']}." not in reviews

@@ -82,8 +82,9 @@ def test_another_architecture_runs_through_torch(tiny_model):
 def test_damaged_weights_are_named_and_leave_nothing_half_made(tiny_model, tmp_path, name):
     folder = tiny_model(BertConfig(**TINY))
     (folder / "model.safetensors").write_bytes(b"not weights")
-    with pytest.raises(ModelError, match="my model"):
-        prepare_scorer(ScorerChoice(name, str(folder)))
+    for use in prepare_scorer, load_scorer:
+        with pytest.raises(ModelError, match="my model"):
+            use(ScorerChoice(name, str(folder)))
     assert not list(tmp_path.glob("cache/gripewatch/encoders/*/"))
 
 

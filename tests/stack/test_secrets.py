@@ -138,9 +138,7 @@ def commands(stack, *lines):
 
 
 def test_the_users_own_servers_replace_the_embedded_ones(failing):
-    review = {"text": "It crashes", "created_at": "2026-03-01T12:00:00Z"}
-    headers = {"Authorization": f"Bearer {TOKEN}".encode()}
-    httpx.post(f"{failing.url}/api/v1/apps/wallet/reviews", json=[review], headers=headers, timeout=60)
+    failing.post("wallet", [{"text": "It crashes", "created_at": "2026-03-01T12:00:00Z"}])
     assert failing.scored("wallet")["scored"] == 1
     assert not {"postgres", "redis"} & {each["role"] for each in failing.standing()["processes"]}
     assert not (failing.home / "postgres").exists()

@@ -1,5 +1,7 @@
 """Loads the scorer that the user chose. Heavy libraries are imported only when that scorer needs them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,11 +12,7 @@ from workers.scoring.scorer import DEFAULT_MODELS, SCORER_NAMES, Scorer
 
 def load_scorer(choice: ScorerChoice) -> Scorer:
     check_choice(choice)
-    from workers.scoring.hub import blaming, model_folder
-
-    model = choice.model or DEFAULT_MODELS[choice.name]
-    folder = model_folder(model)
-    with blaming(model):
+    with _model_of(choice) as folder:
         return _load_reference(folder, choice) if choice.name == "reference" else _load_default(folder, choice)
 
 
@@ -23,13 +21,10 @@ loaded_scorer = lru_cache(maxsize=3)(load_scorer)
 
 def prepare_scorer(choice: ScorerChoice) -> None:
     """Downloads its model and shows that it works. Preparing the default scorer's shows that, once."""
-    from workers.scoring.hub import blaming, model_folder
     from workers.scoring.preparation import prepared_folder
 
     if choice.name == "default":
-        model = choice.model or DEFAULT_MODELS[choice.name]
-        folder = model_folder(model)
-        with blaming(model):
+        with _model_of(choice) as folder:
             prepared_folder(folder)
     else:
         load_scorer(choice)
@@ -49,6 +44,17 @@ def check_choice(choice: ScorerChoice) -> None:
         hypotheses = set()
     if len(hypotheses) < 2:
         raise BadInputError(f"The template {choice.template!r} needs {{name}} or {{definition}}, and no other braces.")
+
+
+@contextmanager
+def _model_of(choice: ScorerChoice) -> Iterator[Path]:
+    """Its folder. Whatever fails in the block is blamed on the model."""
+    from workers.scoring.hub import blaming, model_folder
+
+    model = choice.model or DEFAULT_MODELS[choice.name]
+    folder = model_folder(model)
+    with blaming(model):
+        yield folder
 
 
 def _load_default(folder: Path, choice: ScorerChoice) -> Scorer:
